@@ -1,0 +1,1 @@
+"""Recipes and sweeps, one folder a paper."""

@@ -1,0 +1,1 @@
+"""Single-pixel imaging with differentiable physics, on PyTorch Lightning."""

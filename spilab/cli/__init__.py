@@ -1,0 +1,38 @@
+"""The `spilab` command. Each subcommand imports only what it needs."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+COMMANDS = {
+    "fit": ("train", "train patterns and a network from a recipe"),
+    "validate": ("train", "score a checkpoint on the validation set"),
+    "test": ("train", "score a checkpoint on the test set"),
+    "predict": ("train", "write a checkpoint's answers for the test set"),
+    "sweep": ("sweep", "train and compare many models"),
+    "report": ("report", "write a sweep's report again"),
+    "simulate": ("simulate", "measure and reconstruct one image"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="spilab", description="Single-pixel imaging with differentiable physics.")
+    parser.add_argument("--version", action="version", version=version("spilab"))
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (_, summary) in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    command = parser.parse_args(args[:1]).command
+    try:
+        return importlib.import_module(f"{__name__}.{COMMANDS[command][0]}").run(command, args[1:])
+    except (ValueError, OSError, FloatingPointError) as error:
+        if os.environ.get("SPILAB_TRACEBACK"):
+            raise
+        print(f"spilab {command}: error: {' '.join(str(error).split())}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print(f"spilab {command}: interrupted", file=sys.stderr)
+        return 130

@@ -1,0 +1,49 @@
+"""spilab sweep."""
+
+import argparse
+from pathlib import Path
+
+from rich.console import Console
+
+from ..recipes import shipped
+from ..sweep.spec import Spec
+
+
+def run(command: str, args: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="spilab sweep",
+        description="Train and compare many models. Run it again to continue where it stopped.",
+        epilog=f"Shipped sweeps: {', '.join(shipped(sweeps=True))}. "
+        "Any --model.*, --data.* or --trainer.* option changes every trial.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("sweep", nargs="?", default="quickstart", help="a sweep file, or the name of a shipped sweep")
+    parser.add_argument("--out", type=Path, help="the sweep's folder (default: runs/NAME)")
+    parser.add_argument("--workers", type=int, help="trials at once (default: one a GPU, or else one a CPU core)")
+    parser.add_argument("--dry-run", action="store_true", help="list the trials and stop")
+    overrides, own = _split_overrides(args)
+    options = parser.parse_args(own)
+    if options.workers is not None and options.workers < 1:
+        raise ValueError(f"--workers must be at least 1; got {options.workers}")
+    spec = Spec.load(options.sweep)
+    if options.dry_run:
+        for number, point in enumerate(spec.points(), start=1):
+            print(number, ", ".join(f"{axis}={value}" for axis, value in point.items()))
+        return 0
+
+    from ..sweep.run import run_sweep
+
+    return run_sweep(
+        spec, options.out or Path("runs") / spec.name, overrides, options.workers, Console(highlight=False)
+    )
+
+
+def _split_overrides(args: list[str]) -> tuple[list[str], list[str]]:
+    overrides, own = [], []
+    remaining = iter(args)
+    for arg in remaining:
+        if arg.startswith(("--model.", "--data.", "--trainer.", "--seed_everything")):
+            overrides.append(arg if "=" in arg else f"{arg}={next(remaining, '')}")
+        else:
+            own.append(arg)
+    return overrides, own

@@ -1,0 +1,46 @@
+"""Image files as 8-bit arrays."""
+
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+SUFFIXES = {".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+
+
+def is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+
+
+def image_files(folder: Path) -> list[Path]:
+    """All images below a folder, in an order that is the same on every system."""
+    found = (path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES and not path.is_dir())
+    visible = (path for path in found if not is_hidden(path.relative_to(folder)))
+    return sorted(visible, key=lambda path: unicodedata.normalize("NFC", path.as_posix()))
+
+
+def open_image(path: Path, channels: int) -> Image.Image:
+    """The upright picture in grey or RGB, with transparent parts black and 16 bits scaled to 8."""
+    try:
+        with Image.open(path) as file:
+            image = ImageOps.exif_transpose(file)
+        if image.mode.startswith(("I", "F")):
+            image = _to_8_bits(np.asarray(image))
+        elif image.has_transparency_data:
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
+        return image.convert("L" if channels == 1 else "RGB")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise ValueError(f"cannot read the image {path}: {error}") from error
+
+
+def _to_8_bits(values: np.ndarray) -> Image.Image:
+    white = 1 if values.dtype.kind == "f" else 65535
+    if not 0 <= values.min() <= values.max() <= white:
+        raise ValueError(f"its values run from {values.min()} to {values.max()}, and must lie from 0 to {white}")
+    return Image.fromarray((values * (255 / white)).round().astype(np.uint8))
+
+
+def to_array(image: Image.Image, size: tuple[int, int]) -> np.ndarray:
+    """(channel, H, W), squashed to the size."""
+    return np.atleast_3d(np.array(image.resize(size[::-1], Image.Resampling.BICUBIC))).transpose(2, 0, 1)

@@ -1,0 +1,175 @@
+"""The whole light path: scene, optics and turbulence, exposures in time, detector, demodulation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from .detector import Detector
+from .effects import Exposures, ReadingEffect, SceneEffect
+from .illumination import Illumination
+from .motion import Motion
+from .numerics import check_scenes, chunk_length, no_autocast, widen
+from .optics import Optics
+from .patterns import Patterns
+from .randomness import Draws, Generators, Range, bounds, check_ranges
+from .schemes import SCHEMES, SchemeName
+from .turbulence import Turbulence
+
+Drawn = list[tuple[SceneEffect, tuple[Tensor, ...]]]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """All that one acquisition reveals of the scenes.
+
+    Attributes:
+        coefficients: (batch, channel, M), signed; zero for patterns that were not shown.
+        readings: (batch, channel, exposures), in the sequence's order; zero for frames that were not shown.
+        flux: (batch, channel, M or 1), the light on each pattern's region, where the scheme measures it.
+        mask: (batch, 1, M), true for the patterns shown. None when all were.
+    """
+
+    coefficients: Tensor
+    readings: Tensor
+    flux: Tensor | None = None
+    mask: Tensor | None = None
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Everything between a scene and its coefficients except the patterns. It has no trainable parameters.
+
+    >>> from spilab.physics import Hadamard
+    >>> Camera(detector=Detector(photons=100))(torch.rand(2, 1, 32, 32), Hadamard(32, count=50)).readings.shape
+    torch.Size([2, 1, 100])
+
+    Args:
+        turbulence: The air between scene and camera.
+        motion: The scene's movement between exposures.
+        optics: Downsampling and blur.
+        illumination: Flicker, jitter and background light.
+        detector: Noise of the photodiode.
+        scheme: How a coefficient becomes exposures.
+        rate_hz: Exposures a second.
+        sampling_rate: Show only the first patterns, up to this many a scene pixel. None shows all.
+        random_start: Begin each acquisition at a random pattern, as a window cut from a looping sequence does.
+        scene_effects: Your own degradations of the scene, applied after turbulence and before the optics.
+        reading_effects: Your own degradations of the readings, applied after the detector.
+    """
+
+    turbulence: Turbulence | None = None
+    motion: Motion | None = None
+    optics: Optics | None = None
+    illumination: Illumination | None = None
+    detector: Detector | None = None
+    scheme: SchemeName = "differential"
+    rate_hz: float = 22727.0
+    sampling_rate: Range | None = None
+    random_start: bool = False
+    scene_effects: Sequence[SceneEffect] = ()
+    reading_effects: Sequence[ReadingEffect] = ()
+
+    def __post_init__(self) -> None:
+        check_ranges(self, "rate_hz", positive=True)
+        check_ranges(self, "sampling_rate", positive=True, high=1)
+        if self.scheme not in SCHEMES:
+            raise ValueError(f"scheme must be one of {', '.join(SCHEMES)}; got {self.scheme!r}")
+
+    def __call__(self, x: Tensor, patterns: Patterns, generator: Generators = None) -> Measurement:
+        """Measures scenes (batch, channel, H, W), with a fresh draw of every degradation for each."""
+        check_scenes(x)
+        self.check(patterns, (x.shape[2], x.shape[3]))
+        scheme, draws = SCHEMES[self.scheme], Draws(len(x), x.device, generator)
+        with no_autocast(x.device):
+            x = widen(x)
+            ticks = self._ticks(patterns, draws)
+            readings, white = self._expose(x, patterns, ticks, draws)
+            exposures = Exposures(patterns, scheme, ticks, self.rate_hz, white)
+            for effect in filter(None, (self.illumination, self.detector, *self.reading_effects)):
+                readings = effect.apply(readings, exposures, *effect.draw(draws, *readings.shape[1:]))
+            coefficients, flux = scheme.demodulate(patterns, readings)
+            if self.sampling_rate is None:
+                return Measurement(coefficients, readings, flux)
+            counts = (draws.value(self.sampling_rate) * (x.shape[2] * x.shape[3])).round().clamp(min=1)
+            mask = torch.arange(patterns.count, device=x.device) < counts[:, None, None]
+            shown = scheme.arrange(patterns, mask, mask, mask.new_ones(len(x), 1, patterns.regions))
+            return Measurement(coefficients * mask, readings * shown, None if flux is None else flux * mask, mask)
+
+    def view(self, x: Tensor, generator: Generators = None) -> Tensor:
+        """The scenes as the patterns meet them at one moment."""
+        for effect in self._scene_effects():
+            x = effect(x, generator)
+        return x
+
+    def shown(self, patterns: Patterns, scene_size: tuple[int, int]) -> int:
+        """The most patterns that one acquisition shows."""
+        if self.sampling_rate is None:
+            return patterns.count
+        return max(1, round(bounds(self.sampling_rate)[1] * scene_size[0] * scene_size[1]))
+
+    def check(self, patterns: Patterns, scene_size: tuple[int, int]) -> None:
+        """Refuses patterns that cannot measure scenes of this size through this camera."""
+        size = self.optics.reduced(scene_size) if self.optics else scene_size
+        if size != patterns.size:
+            raise ValueError(
+                f"the patterns' size is {patterns.size[0]}x{patterns.size[1]} and must be {size[0]}x{size[1]}, "
+                "the size of the scenes that reach them"
+            )
+        if self.shown(patterns, scene_size) > patterns.count:
+            most = patterns.count / (scene_size[0] * scene_size[1])
+            raise ValueError(
+                f"the camera's sampling_rate must be at most {most:.4g}, which shows all {patterns.count} patterns; "
+                f"got {self.sampling_rate}"
+            )
+
+    def _scene_effects(self) -> list[SceneEffect]:
+        return list(filter(None, (self.motion, self.turbulence, *self.scene_effects, self.optics)))
+
+    def _ticks(self, patterns: Patterns, draws: Draws) -> Tensor:
+        count = SCHEMES[self.scheme].count(patterns)
+        ticks = torch.arange(count, device=draws.device).view(1, 1, -1)
+        if not self.random_start:
+            return ticks
+        # A window never parts a frame from the complement that follows it.
+        stride = 2 if self.scheme == "differential" else 1
+        return (ticks - (draws.uniform(1, 1) * (count // stride)).long() * stride) % count
+
+    def _expose(self, x: Tensor, patterns: Patterns, ticks: Tensor, draws: Draws) -> tuple[Tensor, Tensor]:
+        """Noise-free readings, each of the scene at its own moment, and the reading of a fully lit frame."""
+        scheme, count = SCHEMES[self.scheme], ticks.shape[-1]
+        effects = self._scene_effects()
+        keyframes = min(count, max((effect.keyframes(count, self.rate_hz) for effect in effects), default=1))
+        half = (count - 1) / 2 if keyframes > 1 else 0
+        times = torch.linspace(-half, half, keyframes)
+        drawn = [(effect, effect.draw(draws, (x.shape[2], x.shape[3]), times, self.rate_hz)) for effect in effects]
+        if keyframes == 1:
+            x = _render(x, drawn, range(1))[:, 0]
+            return scheme.expose(patterns, x).clamp(min=0), patterns.flux(x).amax(-1, keepdim=True)
+
+        position = ticks[:, None] * ((keyframes - 1) / (count - 1))
+        readings = white = x.new_zeros(())
+        length = chunk_length(x.numel(), x.device)
+        for start in range(0, keyframes, length):
+            moments = range(start, min(start + length, keyframes))
+            scenes = _render(x, drawn, moments).flatten(0, 1)
+            index = torch.arange(moments.start, moments.stop, device=x.device)[:, None, None]
+            weight = (1 - (position - index).abs()).relu()
+            readings = readings + (scheme.expose(patterns, scenes).unflatten(0, (len(x), -1)) * weight).sum(1)
+            white = white.maximum(patterns.flux(scenes).unflatten(0, (len(x), -1)).amax((1, 3))[..., None])
+        return readings.clamp(min=0), white
+
+
+def _render(x: Tensor, drawn: Drawn, moments: range) -> Tensor:
+    """The degraded scenes at some keyframes, (batch, keyframes, channel, H, W)."""
+
+    def rows(tensor: Tensor) -> Tensor:
+        if tensor.shape[1] > 1:
+            tensor = tensor[:, moments.start : moments.stop]
+        return tensor.expand(-1, len(moments), *tensor.shape[2:]).flatten(0, 1)
+
+    scenes = rows(x[:, None])
+    for effect, parameters in drawn:
+        scenes = effect.apply(scenes, *map(rows, parameters))
+    return scenes.unflatten(0, (len(x), len(moments)))

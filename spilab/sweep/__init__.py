@@ -1,0 +1,1 @@
+"""Sweeps: expand a spec, run its trials, collect their results and report them."""

@@ -1,0 +1,2 @@
+def publish(folder, console):
+    pass

@@ -1,0 +1,212 @@
+"""A sweep file: W&B's sweep vocabulary over a base recipe."""
+
+import itertools
+import math
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+
+from ..recipes import load_recipe, locate, read_yaml
+
+MOST_TRIALS = 100_000
+KEYS = (
+    "name",
+    "description",
+    "project",
+    "entity",
+    "base",
+    "method",
+    "metric",
+    "run_cap",
+    "parameters",
+    "variants",
+    "evaluate",
+)
+SECTIONS = ("model", "data", "trainer", "seed_everything")
+DISTRIBUTIONS = ("uniform", "int_uniform", "log_uniform_values", "categorical", "constant")
+# Short names, each with the key that it sets and any that it clears.
+TRAINING_NAMES = {
+    "sampling_rate": ("model.patterns.rate", "model.patterns.count"),
+    "measurements": ("model.patterns.count", "model.patterns.rate"),
+    "turbulence_layers": ("data.camera.turbulence.layers",),
+    "seed": ("seed_everything",),
+}
+EVALUATION_NAMES = {
+    "sampling_rate": ("data.camera.sampling_rate",),
+    "turbulence_layers": TRAINING_NAMES["turbulence_layers"],
+}
+Point = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A list of values, or a distribution between `low` and `high`."""
+
+    values: list[Any] | None = None
+    distribution: str = "categorical"
+    low: float = 0
+    high: float = 0
+
+    @classmethod
+    def parse(cls, name: str, entry: Any) -> Self:
+        keys = set(entry) - {"distribution"} if isinstance(entry, dict) else None
+        if keys not in ({"values"}, {"value"}, {"min", "max"}):
+            raise ValueError(f"parameter {name} must have `values`, `value`, or `min` and `max`; got {entry}")
+        if entry.get("distribution", "uniform") not in DISTRIBUTIONS:
+            raise ValueError(
+                f"the distribution of {name} must be one of {', '.join(DISTRIBUTIONS)}; got {entry['distribution']}"
+            )
+        if "min" not in entry:
+            values = entry["values"] if "values" in entry else [entry["value"]]
+            if not isinstance(values, list) or not values:
+                raise ValueError(f"the values of {name} must be a list with at least one item; got {values!r}")
+            return cls(list({repr(value): value for value in values}.values()))
+        low, high = entry["min"], entry["max"]
+        distribution = entry.get("distribution", "int_uniform" if type(low) is type(high) is int else "uniform")
+        if not all(isinstance(end, int | float) and math.isfinite(end) for end in (low, high)) or low > high:
+            raise ValueError(f"parameter {name} needs numbers with min <= max; got {low!r} and {high!r}")
+        if distribution == "log_uniform_values" and low <= 0:
+            raise ValueError(f"parameter {name} needs min above 0 for log_uniform_values; got {low}")
+        return cls(None, distribution, low, high)
+
+    def grid(self, name: str) -> list[Any] | range:
+        if self.values is None and self.distribution != "int_uniform":
+            raise ValueError(f"a grid needs `values` for {name}; `min` and `max` need `method: random`")
+        return self.values or range(int(self.low), int(self.high) + 1)
+
+    def sample(self, generator: random.Random) -> Any:
+        if self.values is not None:
+            return generator.choice(self.values)
+        if self.distribution == "int_uniform":
+            return generator.randint(int(self.low), int(self.high))
+        if self.distribution == "log_uniform_values":
+            return float(f"{math.exp(generator.uniform(math.log(self.low), math.log(self.high))):.6g}")
+        return float(f"{generator.uniform(self.low, self.high):.6g}")
+
+
+@dataclass(frozen=True)
+class Spec:
+    path: Path
+    name: str
+    description: str
+    project: str | None
+    entity: str | None
+    base: str
+    method: str
+    metric: str
+    run_cap: int | None
+    parameters: dict[str, Axis]
+    variants: dict[str, dict[str, Any]]
+    evaluate: dict[str, Axis]
+
+    @classmethod
+    def load(cls, name: str) -> Self:
+        path = locate(name, sweep=True)
+        content = read_yaml(path)
+        if unknown := [key for key in content if key not in KEYS]:
+            raise ValueError(f"{path} has the unknown key {unknown[0]!r}; a sweep takes {', '.join(KEYS)}")
+        if missing := [key for key in ("base", "parameters") if key not in content]:
+            raise ValueError(f"{path} needs the key {missing[0]!r}")
+        parameters, variants, evaluate, metric = (
+            _mapping(content.get(key), key) for key in ("parameters", "variants", "evaluate", "metric")
+        )
+        spec = cls(
+            path,
+            str(content.get("name", path.stem)),
+            str(content.get("description", "")),
+            content.get("project"),
+            content.get("entity"),
+            str(content["base"]),
+            content.get("method", "grid"),
+            str(metric.get("name", "test/accuracy")),
+            content.get("run_cap"),
+            ({"variant": Axis(list(variants))} if variants else {})
+            | {key: Axis.parse(key, entry) for key, entry in parameters.items()},
+            {key: _mapping(settings, f"variant {key}") for key, settings in variants.items()},
+            {key: Axis.parse(key, entry) for key, entry in evaluate.items()},
+        )
+        spec._check()
+        return spec
+
+    def _check(self) -> None:
+        if self.method not in ("grid", "random"):
+            raise ValueError(f"method must be grid or random; got {self.method!r}")
+        if (self.method == "random" or self.run_cap is not None) and not (
+            type(self.run_cap) is int and self.run_cap > 0
+        ):
+            raise ValueError(f"run_cap, the number of trials, must be a whole number above 0; got {self.run_cap!r}")
+        if not self.metric.startswith(("test/", "val/")):
+            raise ValueError(f"the metric's name must start with test/ or val/; got {self.metric!r}")
+        if {"sampling_rate", "measurements"} <= self.parameters.keys():
+            raise ValueError("parameters take sampling_rate or measurements, not both")
+        settings = [key for variant in self.variants.values() for key in variant if key != "base"]
+        for key in (*self.parameters, *settings):
+            if key not in (*TRAINING_NAMES, "variant") and key.split(".")[0] not in SECTIONS:
+                raise ValueError(
+                    f"unknown parameter {key!r}: use {', '.join(TRAINING_NAMES)}, or a dotted key under model, data or trainer"
+                )
+        for key in self.evaluate:
+            if key not in EVALUATION_NAMES and not key.startswith("data.camera."):
+                raise ValueError(
+                    f"cannot evaluate over {key!r}: use {', '.join(EVALUATION_NAMES)}, or a key under data.camera"
+                )
+        for variant in self.parameters["variant"].grid("variant") if "variant" in self.parameters else []:
+            if variant not in self.variants:
+                raise ValueError(
+                    f"variant must be one of the sweep's `variants` ({', '.join(self.variants)}); got {variant!r}"
+                )
+        trials = self.run_cap or math.inf
+        if self.method == "grid":
+            trials = min(trials, _combinations(self.parameters))
+        if (rows := trials * _combinations(self.evaluate)) > MOST_TRIALS:
+            raise ValueError(
+                f"{self.path} has {rows:,} trials and evaluations, and at most {MOST_TRIALS:,} are allowed"
+            )
+
+    def points(self) -> Iterator[Point]:
+        """Each trial's parameter values. Raising a random sweep's `run_cap` keeps its earlier trials."""
+        if self.method == "grid":
+            return itertools.islice(_grid(self.parameters), self.run_cap)
+        return (
+            {name: axis.sample(random.Random(f"{name} {trial}")) for name, axis in self.parameters.items()}
+            for trial in range(self.run_cap or 0)
+        )
+
+    def conditions(self) -> list[Point]:
+        """The settings that each trained model is scored under."""
+        return list(_grid(self.evaluate))
+
+    def arguments(self, point: Point, overrides: list[str]) -> list[str]:
+        """The command line of one trial. The sweep's own values win over `overrides`, or its rows would be mislabelled."""
+        settings = dict(self.variants.get(point.get("variant", ""), {}))
+        recipe = load_recipe(str(settings.pop("base", self.base)), self.path.parent)
+        values = {key: value for key, value in point.items() if key != "variant"}
+        return ["--config", yaml.safe_dump(recipe), *options(settings), *overrides, *options(values)]
+
+
+def options(values: Point, names: dict[str, tuple[str, ...]] = TRAINING_NAMES) -> list[str]:
+    arguments = []
+    for name, value in values.items():
+        key, *cleared = names.get(name, (name,))
+        text = yaml.safe_dump([value], default_flow_style=True, width=math.inf).strip()[1:-1]
+        arguments += [f"--{key}={value if isinstance(value, str) else text}", *(f"--{other}=null" for other in cleared)]
+    return arguments
+
+
+def _mapping(value: Any, what: str) -> dict[str, Any]:
+    if not isinstance(value, dict | None):
+        raise ValueError(f"{what} must hold keys and values; got {value!r}")
+    return {str(key): item for key, item in (value or {}).items()}
+
+
+def _combinations(axes: dict[str, Axis]) -> int:
+    return math.prod(len(axis.grid(name)) for name, axis in axes.items())
+
+
+def _grid(axes: dict[str, Axis]) -> Iterator[Point]:
+    for values in itertools.product(*(axis.grid(name)[:MOST_TRIALS] for name, axis in axes.items())):
+        yield dict(zip(axes, values, strict=True))

@@ -1,0 +1,143 @@
+"""The Lightning CLI, with recipes by name, self-contained checkpoints and one-line errors."""
+
+import argparse
+import logging
+import warnings
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
+
+import torch
+import yaml
+from jsonargparse import ArgumentError, set_parsing_settings
+from lightning.pytorch import Trainer
+from lightning.pytorch.callbacks import Callback, Checkpoint
+from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+from lightning.pytorch.loggers import CSVLogger
+from lightning.pytorch.plugins.io import CheckpointIO
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from . import datamodules, tasks  # noqa: F401  (so that their classes are known by their short names)
+from .arguments import FROM_DATA, prepare
+from .callbacks import LastCheckpoint
+from .config_errors import explain
+from .data import SceneDataModule
+from .tasks import Task
+from .tasks.checkpoints import AtomicCheckpoints
+
+
+@cache
+def fastest_precision() -> str:
+    """What `${fastest_precision:}` stands for in a recipe: bf16 where the hardware has instructions for it."""
+    if torch.cuda.is_available():
+        return "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "32-true"
+    return "bf16-mixed" if torch.cpu._is_avx512_bf16_supported() else "32-true"
+
+
+OmegaConf.register_resolver("fastest_precision", fastest_precision, replace=True)
+set_parsing_settings(omegaconf_absolute_to_relative_paths=True)
+
+
+def quieten() -> None:
+    """Hides Lightning's advertisements, and advice that does not apply to data in memory."""
+    logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.WARNING)
+    logging.getLogger("lightning.fabric.utilities.seed").setLevel(logging.WARNING)
+    for message in (
+        ".*does not have many workers",
+        ".*smaller than the logging interval",
+        ".*LeafSpec",
+        ".*sync_dist=True",
+    ):
+        warnings.filterwarnings("ignore", message)
+
+
+class Experiment(LightningCLI):
+    """A task, its data and a trainer, built from command-line arguments and checked against each other.
+
+    Later arguments win over earlier ones, and all of them over the config inside `--ckpt_path`.
+    """
+
+    model: Task
+    datamodule: SceneDataModule
+
+    def __init__(self, args: Sequence[str], prog: str = "spilab", save_config: bool = True, **trainer: Any) -> None:
+        self._trainer_overrides = trainer
+        super().__init__(
+            Task,
+            SceneDataModule,
+            subclass_mode_model=True,
+            subclass_mode_data=True,
+            args=list(args),
+            run=False,
+            seed_everything_default=0,
+            trainer_defaults={"default_root_dir": "runs", "num_sanity_val_steps": 0},
+            parser_kwargs={"parser_mode": "omegaconf+", "prog": prog, "exit_on_error": False},
+            save_config_kwargs={"overwrite": True},
+            auto_configure_optimizers=False,
+            load_from_checkpoint_support=False,
+            **({} if save_config else {"save_config_callback": None}),
+        )
+
+    def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        parser.add_argument("--ckpt_path", type=str | None, help="A checkpoint. It supplies the whole config.")
+        for name in FROM_DATA:
+            parser.link_arguments(f"data.{name}", f"model.init_args.{name}", apply_on="instantiate")
+
+    def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
+        expanded, self.checkpoint = prepare(args)
+        try:
+            self.config = parser.parse_args(expanded)
+        except OmegaConfBaseException as error:
+            raise ValueError(str(error).split("object_type")[0]) from error
+        except (ArgumentError, argparse.ArgumentError) as error:
+            raise ValueError(explain(str(error), parser._option_string_actions)) from error
+
+    def instantiate_classes(self) -> None:
+        try:
+            super().instantiate_classes()
+        except ValueError as error:
+            raise ValueError(explain(str(error))) from error
+
+    def _instantiate_trainer(self, config: dict[str, Any], callbacks: list[Callback]) -> Trainer:
+        config = config | self._trainer_overrides
+        if config["logger"] in (None, True):
+            config["logger"] = CSVLogger(config["default_root_dir"], name="")
+        own = _as_list(config["callbacks"])
+        if config["enable_checkpointing"] is not False and not any(isinstance(c, Checkpoint) for c in own + callbacks):
+            callbacks = [*callbacks, LastCheckpoint()]
+        if not any(isinstance(plugin, CheckpointIO) for plugin in _as_list(config["plugins"])):
+            config["plugins"] = [*_as_list(config["plugins"]), AtomicCheckpoints()]
+        return super()._instantiate_trainer(config, callbacks)
+
+    def after_instantiate_classes(self) -> None:
+        # The parser hands classes over wrapped in its own functions, so a checkpoint needs their description from the config.
+        for name, value in self.model.arguments.items():
+            if isinstance(value, partial):
+                self.model.arguments[name] = self.config.model.init_args[name].as_dict()
+        self.model.check(self.datamodule)
+        if self.checkpoint:
+            self._check_checkpoint(self.checkpoint)
+
+    def _check_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        stored, asked = checkpoint["spilab"]["config"]["model"]["init_args"], self.model.describe()["init_args"]
+        if stored.get("classes") != asked.get("classes"):
+            raise ValueError(f"the checkpoint's classes are {stored['classes']}, but the data's are {asked['classes']}")
+        if stored["patterns"] != asked["patterns"]:
+            raise ValueError(
+                f"model.patterns cannot change: the checkpoint was trained with {stored['patterns']}. "
+                "To show only the first patterns, set data.camera.sampling_rate"
+            )
+        try:
+            self.model.load_state_dict(checkpoint["state_dict"])
+        except RuntimeError as error:
+            raise ValueError(
+                "the checkpoint's weights do not fit the network asked for: leave model.network as it was"
+            ) from error
+
+    def resolved_config(self) -> dict[str, Any]:
+        return yaml.safe_load(self.parser.dump(self.config, skip_none=False))
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
