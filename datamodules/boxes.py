@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from spilab.data import Chip
-from spilab.data.images import image_files
+from spilab.images import image_files
 
 Box = tuple[float, float, float, float]
 

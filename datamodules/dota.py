@@ -6,8 +6,8 @@ from typing import Any
 from xml.etree import ElementTree
 
 from spilab.data import Chip, ImageFiles
-from spilab.data.images import is_hidden
 from spilab.files import data_folder
+from spilab.images import is_hidden
 
 from .boxes import Box, labelled_chips
 

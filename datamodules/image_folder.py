@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from spilab.data import Chip, ImageFiles
-from spilab.data.images import image_files, is_hidden
+from spilab.images import image_files, is_hidden
 
 CHIP_NAME = r"(.*\d.*)_\d+"
 

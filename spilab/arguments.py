@@ -19,7 +19,7 @@ FROM_DATA = ("classes", "channels")  # a task's arguments that the DataModule su
 def prepare(args: Sequence[str]) -> tuple[list[str], dict[str, Any] | None]:
     """The arguments with recipes spelled out and the checkpoint's config first; and that checkpoint."""
     prepared: list[str] = []
-    checkpoint, size = None, None
+    checkpoint, size, wrapped = None, None, False
     for key, value in _pairs(args):
         if value is None:
             prepared.append(key)
@@ -29,13 +29,16 @@ def prepare(args: Sequence[str]) -> tuple[list[str], dict[str, Any] | None]:
             recipe = OmegaConf.create(value)
             patterns = OmegaConf.select(recipe, "model.init_args.patterns.init_args")
             size = OmegaConf.to_container(patterns).get("size", size) if patterns else size  # type: ignore[union-attr]
+            wrapped = "patterns" in patterns if patterns else wrapped
         elif key == "--ckpt_path":
             checkpoint = read_checkpoint(value)
         elif key.startswith(("--model.", "--data.")):
             key = key.replace(".init_args.", ".").removesuffix(".class_path")
-            while (
-                re.search(r"^null$|: null\b", value) and key.count(".") > 1
-            ):  # jsonargparse would pass it down as the text "None"
+            wrapped = "patterns" in value if key == "--model.patterns" else wrapped
+            if wrapped and key in ("--model.patterns.rate", "--model.patterns.count"):
+                key = key.replace("patterns", "patterns.patterns")  # they belong to the family inside Dithered or Bayer
+            # jsonargparse would pass a deep null down as the text "None".
+            while re.search(r"^null$|: null\b", value) and key.count(".") > 1:
                 key, name = key.rsplit(".", 1)
                 value = f"{{{name}: {value}}}"
         prepared.append(f"{key}={value}")

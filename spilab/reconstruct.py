@@ -69,6 +69,12 @@ def dgi(patterns: Patterns, y: Tensor, flux: Tensor | None = None, mask: Tensor 
 
     `flux` is a `Measurement`'s, and sets the flat level. Without it the level is fitted to the coefficients.
     """
+    level, detail = _split_flat(patterns, y, flux, mask)
+    return level + cgi(patterns, detail, mask)
+
+
+def _split_flat(patterns: Patterns, y: Tensor, flux: Tensor | None, mask: Tensor | None) -> tuple[Tensor, Tensor]:
+    """The scene's mean level (batch, channel, 1, 1), and the coefficients of the rest."""
     white = y.new_ones(1, 1, *patterns.size)
     flat = patterns(white)
     shown = torch.ones_like(flat) if mask is None else mask.to(y.dtype)
@@ -76,7 +82,7 @@ def dgi(patterns: Patterns, y: Tensor, flux: Tensor | None = None, mask: Tensor 
         level = _dot(y, flat * shown) / _dot(flat, flat * shown).clamp(min=1e-6)
     else:
         level = _dot(flux, shown) / _dot(patterns.per_pattern(patterns.flux(white)), shown)
-    return cgi(patterns, y - level * flat, mask) + level[..., None]
+    return level[..., None], y - level * flat
 
 
 @_method
@@ -116,8 +122,9 @@ def total_variation(
     if not weight > 0 or iterations < 1:
         raise ValueError(f"total variation needs weight > 0 and iterations >= 1; got {weight} and {iterations}")
     weights = _weights(patterns, y, mask)
+    level, detail = _split_flat(patterns, y, None, mask)
+    x = level + least_squares(patterns, detail, mask, 0 if patterns.orthogonal else 1e-3, iterations=10)
     # The step balances x, of order the scene's brightness, against its dual, of order `weight`.
-    x = dgi(patterns, y, mask=mask) if patterns.orthogonal else least_squares(patterns, y, mask, 1e-3, iterations=10)
     step = (_dot(x, x).detach() / patterns.pixels).sqrt().clamp(min=1e-12) * (0.08 / weight)
     data_step = 1 if patterns.orthogonal else 1 / _largest_eigenvalue(patterns, weights, x)
     rate = weight * step

@@ -1,6 +1,7 @@
 """The Lightning CLI, with recipes by name, self-contained checkpoints and one-line errors."""
 
 import argparse
+import importlib
 import logging
 import warnings
 from collections.abc import Sequence
@@ -12,13 +13,12 @@ import yaml
 from jsonargparse import ArgumentError, set_parsing_settings
 from lightning.pytorch import Trainer
 from lightning.pytorch.callbacks import Callback, Checkpoint
-from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+from lightning.pytorch.cli import LightningArgumentParser, LightningCLI, SaveConfigCallback
 from lightning.pytorch.loggers import CSVLogger
 from lightning.pytorch.plugins.io import CheckpointIO
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from . import datamodules, tasks  # noqa: F401  (so that their classes are known by their short names)
 from .arguments import FROM_DATA, prepare
 from .callbacks import LastCheckpoint
 from .config_errors import explain
@@ -36,6 +36,7 @@ def fastest_precision() -> str:
 
 
 OmegaConf.register_resolver("fastest_precision", fastest_precision, replace=True)
+importlib.import_module("spilab.datamodules")  # so that its classes are known by their short names
 set_parsing_settings(omegaconf_absolute_to_relative_paths=True)
 
 
@@ -76,7 +77,7 @@ class Experiment(LightningCLI):
             save_config_kwargs={"overwrite": True},
             auto_configure_optimizers=False,
             load_from_checkpoint_support=False,
-            **({} if save_config else {"save_config_callback": None}),
+            save_config_callback=SaveConfigCallback if save_config else None,
         )
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
@@ -123,7 +124,7 @@ class Experiment(LightningCLI):
         stored, asked = checkpoint["spilab"]["config"]["model"]["init_args"], self.model.describe()["init_args"]
         if stored.get("classes") != asked.get("classes"):
             raise ValueError(f"the checkpoint's classes are {stored['classes']}, but the data's are {asked['classes']}")
-        if stored["patterns"] != asked["patterns"]:
+        if not _agrees(stored["patterns"], asked["patterns"]):
             raise ValueError(
                 f"model.patterns cannot change: the checkpoint was trained with {stored['patterns']}. "
                 "To show only the first patterns, set data.camera.sampling_rate"
@@ -137,6 +138,13 @@ class Experiment(LightningCLI):
 
     def resolved_config(self) -> dict[str, Any]:
         return yaml.safe_load(self.parser.dump(self.config, skip_none=False))
+
+
+def _agrees(stored: Any, asked: Any) -> bool:
+    """Equal in every setting that the checkpoint has; a class may have gained others since."""
+    if isinstance(stored, dict) and isinstance(asked, dict):
+        return all(_agrees(value, asked.get(key)) for key, value in stored.items())
+    return stored == asked
 
 
 def _as_list(value: Any) -> list[Any]:

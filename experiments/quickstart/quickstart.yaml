@@ -3,5 +3,5 @@ base: fashion-sample
 method: grid
 metric: {name: test/accuracy, goal: maximize}
 parameters:
-  sampling_rate: {values: [0.005, 0.015, 0.1]}
+  sampling_rate: {values: [0.0025, 0.005, 0.02]}
   turbulence_layers: {values: [0, 10, 100]}

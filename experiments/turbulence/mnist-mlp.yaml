@@ -18,7 +18,8 @@ data:
   init_args:
     size: 28
     batch_size: 256
+    augment: {rotate_deg: 10, zoom: [0.9, 1.1], shift: 0.05}
 trainer:
-  max_epochs: 20
+  max_epochs: 50
   check_val_every_n_epoch: 10
   precision: ${fastest_precision:}

@@ -9,10 +9,10 @@ model:
         rate: 0.03
     front_end:
       class_path: spilab.models.Backprojection
-      init_args: {side: 32}
+      init_args: {side: 24}
     network:
       class_path: spilab.models.ConvNet
-      init_args: {channels: [32, 64, 128]}
+      init_args: {channels: [48, 96, 128]}
     lr: 0.004
     weight_decay: 0.05
     label_smoothing: 0.1
@@ -23,6 +23,6 @@ data:
     batch_size: 32
     augment: {rotate_deg: 180, zoom: [0.9, 1.4], shift: 0.12, flip: true, contrast: 0.2, background: mirror}
 trainer:
-  max_epochs: 40
+  max_epochs: 60
   check_val_every_n_epoch: 10
   precision: ${fastest_precision:}

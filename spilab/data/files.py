@@ -14,8 +14,8 @@ import torch
 from filelock import FileLock
 
 from ..files import atomic_write, cache_folder, data_folder
+from ..images import open_image, to_array, white_level
 from ..physics.numerics import Size
-from .images import open_image, to_array
 from .loading import Scenes
 from .module import SceneDataModule, Split
 from .splits import duplicate_pairs, hold_out, related_groups
@@ -96,7 +96,8 @@ class ImageFiles(SceneDataModule):
         chosen = self.splits == split
         if not chosen.any() and (split != "val" or self.val_fraction):
             raise ValueError(
-                f"the {split} split of {self.root} is empty: its {len(self.chips)} images form too few unrelated groups. "
+                f"the {split} split of {self.root} is empty: its {len(self.chips)} images form too few unrelated "
+                "groups. "
                 "Add images, or loosen what counts as related (duplicate_correlation, source_pattern)"
             )
         return Scenes(torch.from_numpy(self._decoded[0][chosen]), torch.from_numpy(self._labels[chosen]))
@@ -127,15 +128,16 @@ class ImageFiles(SceneDataModule):
                     if cache["contents"] == contents:
                         return cache["images"], cache["duplicates"]
             files = [list(chips) for _, chips in itertools.groupby(self.chips, lambda chip: chip.path)]
+            white = white_level(stats)
             with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-                images = np.concatenate(list(pool.map(self._decode, files)))
+                images = np.concatenate(list(pool.map(self._decode, files, itertools.repeat(white))))
             duplicates = duplicate_pairs(images, self.duplicate_correlation)
             with atomic_write(path) as file:
                 np.savez(file, contents=contents, images=images, duplicates=duplicates)
         return images, duplicates
 
-    def _decode(self, chips: list[Chip]) -> np.ndarray:
-        image = open_image(chips[0].path, self.channels)
+    def _decode(self, chips: list[Chip], white: int) -> np.ndarray:
+        image = open_image(chips[0].path, self.channels, white)
         cuts = (image if chip.box is None else image.crop(_square(chip.box, image.size)) for chip in chips)
         return np.stack([to_array(cut, self.size) for cut in cuts])
 

@@ -16,6 +16,7 @@ from ..physics.randomness import derive_seed
 from .augment import BATCHED_UP_TO_PX, Augment
 from .batch import Batch
 from .loading import Batches, Request, Samples, Shards
+from .streams import StreamTest
 
 Split = Literal["train", "val", "test"]
 
@@ -30,6 +31,7 @@ class SceneDataModule(LightningDataModule, Configurable, ABC):
         batch_size: Samples a step on each device.
         val_fraction: Share of the training set that is held out for validation.
         workers: Loader processes on each device.
+        stream: Also score classifiers on a stream of moving objects.
     """
 
     channels = 1
@@ -42,6 +44,7 @@ class SceneDataModule(LightningDataModule, Configurable, ABC):
         batch_size: int = 128,
         val_fraction: float = 0.1,
         workers: int = 0,
+        stream: StreamTest | None = None,
     ) -> None:
         super().__init__()
         if batch_size < 1 or workers < 0:
@@ -50,6 +53,7 @@ class SceneDataModule(LightningDataModule, Configurable, ABC):
             raise ValueError(f"val_fraction must be at least 0 and below 1; got {val_fraction}")
         self.size, self.camera, self.augment = height_width(size), camera or Camera(), augment
         self.batch_size, self.val_fraction, self.workers = batch_size, val_fraction, workers
+        self.stream = stream
         self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0))  # where seed_everything leaves it
         self._datasets: dict[Split, Any] = {}
 
@@ -62,10 +66,10 @@ class SceneDataModule(LightningDataModule, Configurable, ABC):
             self._datasets[split] = self.load(split)
         return self._datasets[split]
 
-    def examples(self, count: int) -> Batch:
-        """Training scenes from all over the set, not augmented, for pictures."""
-        dataset = self.dataset("train")
-        indices = torch.linspace(0, len(dataset) - 1, min(count, len(dataset))).long()
+    def examples(self, split: Split, count: int) -> Batch:
+        """Up to `count` scenes from all over a split, not augmented."""
+        dataset = self.dataset(split)
+        indices = torch.linspace(0, len(dataset) - 1, min(count, len(dataset)), dtype=torch.float64).round().long()
         return self.on_after_batch_transfer(Batches(dataset, None, 0)[Request(indices, 0)])
 
     def train_dataloader(self) -> DataLoader[Samples]:
@@ -102,7 +106,8 @@ class SceneDataModule(LightningDataModule, Configurable, ABC):
         )
 
     def _epoch(self) -> int:
-        return self.trainer.fit_loop.epoch_progress.current.processed if self.trainer else 0
+        # `current_epoch` is one behind when a resumed run builds its loader.
+        return self.trainer.fit_loop.epoch_progress.current.processed if self.trainer else 0  # type: ignore[attr-defined]
 
     def on_after_batch_transfer(self, batch: Samples, dataloader_idx: int = 0) -> Batch:
         scenes = batch.images / 255 if batch.images.dtype == torch.uint8 else batch.images

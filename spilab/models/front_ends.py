@@ -37,6 +37,23 @@ class Coefficients(nn.Module):
         return y.reshape(-1, *self.shape)
 
 
+class TimedCoefficients(Coefficients):
+    """`Coefficients` with one more row: when in its window each was measured, from -1 to 1.
+
+    A rolling window starts anywhere in the sequence, and that decides where a moving object was for each pattern.
+    """
+
+    def __init__(self, patterns: Patterns, channels: int) -> None:
+        super().__init__(patterns, channels)
+        self.shape = (self.standardise.num_features // patterns.count + 1, patterns.count)
+
+    def forward(self, measurement: Measurement, patterns: Patterns) -> Tensor:
+        y = self.scores(measurement, patterns)
+        place = (torch.arange(patterns.count, device=y.device) + 0.5) / patterns.count
+        time = place if measurement.start is None else (place - measurement.start) % 1
+        return torch.cat([y, (2 * time - 1).expand(len(y), 1, -1)], 1)
+
+
 class Backprojection(nn.Module):
     """The patterns' adjoint as a first, linear layer: it puts each coefficient back where its pattern lies.
 

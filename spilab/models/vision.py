@@ -1,5 +1,7 @@
 """Standard image networks, adapted to a front end's output."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -74,7 +76,7 @@ class Pretrained(nn.Module):
         if not timm.is_model(name):
             raise ValueError(f"name must be a model that timm.list_models() shows; got {name!r}")
         self.name, self.weights = name, weights
-        self.options = {"in_chans": _channels(shape, "Pretrained"), "num_classes": classes}
+        self.options: dict[str, Any] = {"in_chans": _channels(shape, "Pretrained"), "num_classes": classes}
         self.network = timm.create_model(name, **self.options)
 
     def forward(self, x: Tensor) -> Tensor:

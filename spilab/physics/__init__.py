@@ -22,6 +22,7 @@ from .patterns import (
 )
 from .randomness import Draws, Range
 from .screens import phase_screens
+from .stream import Stream, simulate_stream
 from .turbulence import Turbulence
 
 __all__ = [
@@ -48,7 +49,9 @@ __all__ = [
     "Range",
     "ReadingEffect",
     "SceneEffect",
+    "Stream",
     "Turbulence",
     "phase_screens",
     "quadrant_count",
+    "simulate_stream",
 ]

@@ -29,12 +29,14 @@ class Measurement:
         readings: (batch, channel, exposures), in the sequence's order; zero for frames that were not shown.
         flux: (batch, channel, M or 1), the light on each pattern's region, where the scheme measures it.
         mask: (batch, 1, M), true for the patterns shown. None when all were.
+        start: (batch, 1, 1), the share of the sequence before the first exposure taken. None is 0.
     """
 
     coefficients: Tensor
     readings: Tensor
     flux: Tensor | None = None
     mask: Tensor | None = None
+    start: Tensor | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Camera:
         scheme: How a coefficient becomes exposures.
         rate_hz: Exposures a second.
         sampling_rate: Show only the first patterns, up to this many a scene pixel. None shows all.
+            A range is drawn evenly in the logarithm, so that each doubling of the rate gets as many samples.
         random_start: Begin each acquisition at a random pattern, as a window cut from a looping sequence does.
         scene_effects: Your own degradations of the scene, applied after turbulence and before the optics.
         reading_effects: Your own degradations of the readings, applied after the detector.
@@ -86,16 +89,17 @@ class Camera:
             x = widen(x)
             ticks = self._ticks(patterns, draws)
             readings, white = self._expose(x, patterns, ticks, draws)
-            exposures = Exposures(patterns, scheme, ticks, self.rate_hz, white)
-            for effect in filter(None, (self.illumination, self.detector, *self.reading_effects)):
-                readings = effect.apply(readings, exposures, *effect.draw(draws, *readings.shape[1:]))
+            readings = self.detect(readings, patterns, ticks, white, draws)
             coefficients, flux = scheme.demodulate(patterns, readings)
+            start = (-ticks[..., :1] % ticks.shape[2]) / ticks.shape[2] if self.random_start else None
             if self.sampling_rate is None:
-                return Measurement(coefficients, readings, flux)
-            counts = (draws.value(self.sampling_rate) * (x.shape[2] * x.shape[3])).round().clamp(min=1)
+                return Measurement(coefficients, readings, flux, start=start)
+            counts = self._counts(self.sampling_rate, x.shape[2] * x.shape[3], draws)
             mask = torch.arange(patterns.count, device=x.device) < counts[:, None, None]
             shown = scheme.arrange(patterns, mask, mask, mask.new_ones(len(x), 1, patterns.regions))
-            return Measurement(coefficients * mask, readings * shown, None if flux is None else flux * mask, mask)
+            return Measurement(
+                coefficients * mask, readings * shown, None if flux is None else flux * mask, mask, start
+            )
 
     def view(self, x: Tensor, generator: Generators = None) -> Tensor:
         """The scenes as the patterns meet them at one moment."""
@@ -124,28 +128,64 @@ class Camera:
                 f"got {self.sampling_rate}"
             )
 
+    def keyframes(self, exposures: int) -> int:
+        """How many moments to render the scene at during this many exposures."""
+        return min(
+            exposures, max((effect.keyframes(exposures, self.rate_hz) for effect in self._scene_effects()), default=1)
+        )
+
+    def draw(self, draws: Draws, size: tuple[int, int], times: Tensor) -> Drawn:
+        """Every scene effect with its random parameters at the keyframes `times`."""
+        return [(effect, effect.draw(draws, size, times, self.rate_hz)) for effect in self._scene_effects()]
+
+    @staticmethod
+    def render(x: Tensor, drawn: Drawn, moments: range) -> Tensor:
+        """The degraded scenes at some keyframes, (batch, keyframes, channel, H, W)."""
+
+        def rows(tensor: Tensor) -> Tensor:
+            if tensor.shape[1] > 1:
+                tensor = tensor[:, moments.start : moments.stop]
+            return tensor.expand(-1, len(moments), *tensor.shape[2:]).flatten(0, 1)
+
+        scenes = rows(x[:, None])
+        for effect, parameters in drawn:
+            scenes = effect.apply(scenes, *map(rows, parameters))
+        return scenes.unflatten(0, (len(x), len(moments)))
+
+    def detect(self, readings: Tensor, patterns: Patterns, ticks: Tensor, white: Tensor, draws: Draws) -> Tensor:
+        """Adds the light's fluctuations and the detector's noise to clean readings."""
+        exposures = Exposures(patterns, SCHEMES[self.scheme], ticks, self.rate_hz, white)
+        for effect in filter(None, (self.illumination, self.detector, *self.reading_effects)):
+            readings = effect.apply(readings, exposures, *effect.draw(draws, *readings.shape[1:]))
+        return readings
+
     def _scene_effects(self) -> list[SceneEffect]:
         return list(filter(None, (self.motion, self.turbulence, *self.scene_effects, self.optics)))
+
+    @staticmethod
+    def _counts(sampling_rate: Range, pixels: int, draws: Draws) -> Tensor:
+        low, high = bounds(sampling_rate)
+        if low == high:
+            return draws.value(max(1, round(low * pixels)))
+        return (low * pixels * (high / low) ** draws.uniform()).round().clamp(min=1)
 
     def _ticks(self, patterns: Patterns, draws: Draws) -> Tensor:
         count = SCHEMES[self.scheme].count(patterns)
         ticks = torch.arange(count, device=draws.device).view(1, 1, -1)
         if not self.random_start:
             return ticks
-        # A window never parts a frame from the complement that follows it.
-        stride = 2 if self.scheme == "differential" else 1
+        stride = SCHEMES[self.scheme].window_stride
         return (ticks - (draws.uniform(1, 1) * (count // stride)).long() * stride) % count
 
     def _expose(self, x: Tensor, patterns: Patterns, ticks: Tensor, draws: Draws) -> tuple[Tensor, Tensor]:
         """Noise-free readings, each of the scene at its own moment, and the reading of a fully lit frame."""
         scheme, count = SCHEMES[self.scheme], ticks.shape[-1]
-        effects = self._scene_effects()
-        keyframes = min(count, max((effect.keyframes(count, self.rate_hz) for effect in effects), default=1))
+        keyframes = self.keyframes(count)
         half = (count - 1) / 2 if keyframes > 1 else 0
         times = torch.linspace(-half, half, keyframes)
-        drawn = [(effect, effect.draw(draws, (x.shape[2], x.shape[3]), times, self.rate_hz)) for effect in effects]
+        drawn = self.draw(draws, (x.shape[2], x.shape[3]), times)
         if keyframes == 1:
-            x = _render(x, drawn, range(1))[:, 0]
+            x = self.render(x, drawn, range(1))[:, 0]
             return scheme.expose(patterns, x).clamp(min=0), patterns.flux(x).amax(-1, keepdim=True)
 
         position = ticks[:, None] * ((keyframes - 1) / (count - 1))
@@ -153,23 +193,9 @@ class Camera:
         length = chunk_length(x.numel(), x.device)
         for start in range(0, keyframes, length):
             moments = range(start, min(start + length, keyframes))
-            scenes = _render(x, drawn, moments).flatten(0, 1)
+            scenes = self.render(x, drawn, moments).flatten(0, 1)
             index = torch.arange(moments.start, moments.stop, device=x.device)[:, None, None]
             weight = (1 - (position - index).abs()).relu()
             readings = readings + (scheme.expose(patterns, scenes).unflatten(0, (len(x), -1)) * weight).sum(1)
             white = white.maximum(patterns.flux(scenes).unflatten(0, (len(x), -1)).amax((1, 3))[..., None])
         return readings.clamp(min=0), white
-
-
-def _render(x: Tensor, drawn: Drawn, moments: range) -> Tensor:
-    """The degraded scenes at some keyframes, (batch, keyframes, channel, H, W)."""
-
-    def rows(tensor: Tensor) -> Tensor:
-        if tensor.shape[1] > 1:
-            tensor = tensor[:, moments.start : moments.stop]
-        return tensor.expand(-1, len(moments), *tensor.shape[2:]).flatten(0, 1)
-
-    scenes = rows(x[:, None])
-    for effect, parameters in drawn:
-        scenes = effect.apply(scenes, *map(rows, parameters))
-    return scenes.unflatten(0, (len(x), len(moments)))

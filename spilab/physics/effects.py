@@ -21,7 +21,7 @@ class SceneEffect(ABC):
 
     @abstractmethod
     def draw(self, draws: Draws, size: tuple[int, int], times: Tensor, rate_hz: float) -> tuple[Tensor, ...]:
-        """Parameters of shape (batch, keyframes or 1, ...). `times` is on the CPU, in exposures from mid-acquisition."""
+        """Parameters of shape (batch, keyframes or 1, ...). `times`, on the CPU, counts exposures from the middle."""
 
     @abstractmethod
     def apply(self, x: Tensor, *parameters: Tensor) -> Tensor:

@@ -49,7 +49,8 @@ class Illumination(ReadingEffect):
         if bounds(self.jitter)[1]:
             patterns = exposures.patterns
             spread = patterns.boundary_length().sqrt()
-            jitter = jitter * exposures.scheme.arrange(patterns, spread, spread, spread.new_zeros(patterns.regions))
+            spread = exposures.scheme.arrange(patterns, spread, spread, spread.new_zeros(patterns.regions))
+            jitter = jitter * spread.tile(readings.shape[2] // len(spread))  # a stream holds many cycles
         if bounds(self.hum)[1]:
             ambient = ambient + hum * (2 * math.pi / exposures.rate_hz * hum_hz * exposures.ticks + phase).sin()
         return ambient.addcmul(readings, (1 + flicker).clamp(min=0) * (1 + jitter).clamp(min=0))

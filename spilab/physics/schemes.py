@@ -16,6 +16,7 @@ SchemeName = Literal["differential", "direct", "four_step", "raw"]
 
 class Scheme(ABC):
     exposures_a_pattern = 1
+    window_stride = 1  # a window cut from the looping sequence starts at a multiple of this
 
     def count(self, patterns: Patterns) -> int:
         """The number of exposures."""
@@ -53,6 +54,7 @@ class Differential(Scheme):
     """Each frame, then its complement: y = D+ - D-, which cancels steady ambient light."""
 
     exposures_a_pattern = 2
+    window_stride = 2
 
     def arrange(self, patterns: Patterns, plus: Tensor, minus: Tensor, white: Tensor) -> Tensor:
         return torch.stack([plus, minus], -1).flatten(-2)

@@ -1,7 +1,7 @@
 """Von Karman phase screens with correct statistics at every separation.
 
-An FFT cannot represent scales larger than the screen, where most of the power lies. So the spectrum is split by a smooth
-window: the fine part goes through the FFT, and the coarse part is a random polynomial with that part's covariance.
+An FFT cannot represent scales larger than the screen, where most of the power lies. So a smooth window splits the
+spectrum: the fine part goes through the FFT, and the coarse part is a random polynomial with its covariance.
 """
 
 import math
@@ -35,7 +35,8 @@ def phase_screens(
     """
     if not (count >= 1 and size >= 2 and pixel_m > 0 and r0_m > 0 and outer_scale_m > 0 and inner_scale_m >= 0):
         raise ValueError(
-            "phase screens need count >= 1, size >= 2, inner_scale_m >= 0 and positive pixel_m, r0_m and outer_scale_m; "
+            "phase screens need count >= 1, size >= 2, inner_scale_m >= 0 and positive pixel_m, r0_m and "
+            "outer_scale_m; "
             f"got {count=}, {size=}, {inner_scale_m=}, {pixel_m=}, {r0_m=}, {outer_scale_m=}"
         )
     device = torch.get_default_device() if generator is None else generator.device

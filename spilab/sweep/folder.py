@@ -21,7 +21,14 @@ FORMAT_VERSION = 1
 
 
 def fingerprint(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:10]
+    """A hash that ignores unset keys, so that a library's new option does not make finished trials stale."""
+    return hashlib.sha256(json.dumps(_without_unset(value), sort_keys=True, default=str).encode()).hexdigest()[:10]
+
+
+def _without_unset(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_unset(item) for key, item in value.items() if item is not None}
+    return value
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -10,7 +10,7 @@ import yaml
 from ..physics.schemes import SCHEMES
 from ..training import Experiment
 from .folder import SweepFolder, fingerprint
-from .spec import EVALUATION_NAMES, TRAINING_NAMES, Point, Spec, options
+from .spec import TRAINING_NAMES, Point, Spec
 
 
 @dataclass(frozen=True)
@@ -40,17 +40,20 @@ def plan(spec: Spec, folder: SweepFolder, overrides: list[str]) -> Iterator[Tria
                 raise ValueError(f"the metric {spec.metric} needs data.val_fraction above 0")
             if spec.metric.split("/", 1)[1] not in experiment.model.scores:
                 raise ValueError(
-                    f"the metric must be test/ or val/ with one of {', '.join(experiment.model.scores)}; got {spec.metric}"
+                    f"the metric must be test/ or val/ with one of {', '.join(experiment.model.scores)}; got "
+                    f"{spec.metric}"
                 )
             experiment.datamodule.dataset("test" if "test" in splits else "val")
             config = experiment.resolved_config()
             text, trained = yaml.safe_dump(config, sort_keys=False), _columns(experiment, point)
             evaluations = []
             for condition in spec.conditions():
-                arguments, columns = options(condition, EVALUATION_NAMES), trained
-                if condition:
-                    columns = _columns(_build(["--config", text, *arguments]), point | condition)
-                    columns |= {f"train_{axis}": trained[axis] for axis in condition if axis in trained}
+                arguments = spec.evaluation_arguments(condition)
+                scored = _build(["--config", text, *arguments]) if arguments else experiment
+                if spec.metric.endswith("pass_accuracy") and not scored.datamodule.stream:
+                    raise ValueError(f"the metric {spec.metric} needs data.stream")
+                columns = _columns(scored, point | condition)
+                columns |= {f"train_{axis}": trained[axis] for axis in condition if axis in trained}
                 evaluations.append(Evaluation(fingerprint([arguments, splits]), arguments, columns))
         except ValueError as error:
             raise ValueError(f"trial {label}: {error}" if label else str(error)) from error

@@ -49,7 +49,8 @@ def run_all(
     work: Callable[[Job], None], jobs: Sequence[Job], log: Callable[[Job], Path], free: list[Slot]
 ) -> Iterator[tuple[Job, int]]:
     """Yields each job with its exit code as it ends."""
-    waiting, free, running = list(reversed(jobs)), list(free), {}
+    waiting, free = list(reversed(jobs)), list(free)
+    running: dict[Any, tuple[Any, Job, Slot]] = {}
     try:
         while waiting or running:
             while waiting and free:

@@ -65,17 +65,16 @@ def run_sweep(spec: Spec, out: Path, overrides: list[str], workers: int | None, 
                 rows = [result.row for result in folder.write_results() if result.row["trial"] == job.trial.folder]
                 if exit_code or job.pending():
                     failures += 1
-                    outcome = f"FAILED: {_last_line(job.folder / 'log.txt', exit_code)} (see {out / job.trial.folder / 'log.txt'})"
+                    log = out / job.trial.folder / "log.txt"
+                    outcome = f"FAILED: {_last_line(log, exit_code)} (see {log})"
                 else:
                     outcome = f"{spec.metric} " + " ".join(f"{row[spec.metric]:.4f}" for row in rows)
                 _say(console, f"[{number}/{len(jobs)}] {job.trial.label}: {outcome}")
                 progress.advance(bar)
         publish(SweepFolder(out), console)
     if mode == "offline":
-        _say(
-            console,
-            f"W&B runs are offline. To upload them: wandb login && wandb sync {shlex.quote(str(out / 'wandb'))}/offline-run-*",
-        )
+        runs = f"{shlex.quote(str(out / 'wandb'))}/offline-run-*"
+        _say(console, f"W&B runs are offline. To upload them: wandb login && wandb sync {runs}")
     if failures:
         _say(console, f"{failures} of {len(jobs)} trials failed. The same command tries them again.")
     return int(failures > 0)

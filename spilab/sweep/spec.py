@@ -114,6 +114,7 @@ class Spec:
         parameters, variants, evaluate, metric = (
             _mapping(content.get(key), key) for key in ("parameters", "variants", "evaluate", "metric")
         )
+        named_axis = any(not _is_key(axis) for axis in (*parameters, *evaluate))
         spec = cls(
             path,
             str(content.get("name", path.stem)),
@@ -124,7 +125,7 @@ class Spec:
             content.get("method", "grid"),
             str(metric.get("name", "test/accuracy")),
             content.get("run_cap"),
-            ({"variant": Axis(list(variants))} if variants else {})
+            ({"variant": Axis(list(variants))} if variants and not named_axis else {})
             | {key: Axis.parse(key, entry) for key, entry in parameters.items()},
             {key: _mapping(settings, f"variant {key}") for key, settings in variants.items()},
             {key: Axis.parse(key, entry) for key, entry in evaluate.items()},
@@ -143,21 +144,17 @@ class Spec:
             raise ValueError(f"the metric's name must start with test/ or val/; got {self.metric!r}")
         if {"sampling_rate", "measurements"} <= self.parameters.keys():
             raise ValueError("parameters take sampling_rate or measurements, not both")
-        settings = [key for variant in self.variants.values() for key in variant if key != "base"]
-        for key in (*self.parameters, *settings):
-            if key not in (*TRAINING_NAMES, "variant") and key.split(".")[0] not in SECTIONS:
+        for key in self._keys(self.parameters):
+            if key != "base" and not _is_key(key):
                 raise ValueError(
-                    f"unknown parameter {key!r}: use {', '.join(TRAINING_NAMES)}, or a dotted key under model, data or trainer"
+                    f"unknown parameter {key!r}: use {', '.join(TRAINING_NAMES)}, or a dotted key under model, data "
+                    "or trainer"
                 )
-        for key in self.evaluate:
-            if key not in EVALUATION_NAMES and not key.startswith("data.camera."):
+        for key in self._keys(self.evaluate):
+            if key not in EVALUATION_NAMES and not key.startswith(("data.camera.", "data.stream.")):
                 raise ValueError(
-                    f"cannot evaluate over {key!r}: use {', '.join(EVALUATION_NAMES)}, or a key under data.camera"
-                )
-        for variant in self.parameters["variant"].grid("variant") if "variant" in self.parameters else []:
-            if variant not in self.variants:
-                raise ValueError(
-                    f"variant must be one of the sweep's `variants` ({', '.join(self.variants)}); got {variant!r}"
+                    f"cannot evaluate over {key!r}: use {', '.join(EVALUATION_NAMES)}, or a key under data.camera or "
+                    "data.stream"
                 )
         trials = self.run_cap or math.inf
         if self.method == "grid":
@@ -166,6 +163,28 @@ class Spec:
             raise ValueError(
                 f"{self.path} has {rows:,} trials and evaluations, and at most {MOST_TRIALS:,} are allowed"
             )
+
+    def _keys(self, axes: dict[str, Axis]) -> Iterator[str]:
+        """Every key that these axes set, directly or through the variants that they name."""
+        for name, axis in axes.items():
+            named = [value for value in axis.values or [] if isinstance(value, str) and value in self.variants]
+            if _is_key(name) or (not named and name != "variant"):
+                yield name
+            elif unknown := [value for value in axis.values or [None] if value not in named]:
+                raise ValueError(
+                    f"{name} must name the sweep's `variants` ({', '.join(self.variants)}); got {unknown[0]!r}"
+                )
+            else:
+                yield from (key for value in named for key in self.variants[value])
+
+    def _varied(self) -> set[str]:
+        varied = {name: axis for name, axis in self.parameters.items() if len(axis.values or "..") > 1}
+        return {_short(key) for name in self._keys(varied) for key in TRAINING_NAMES.get(name, (name,))}
+
+    def _settings(self, point: Point) -> list[Point]:
+        """What a point sets, in order: its variants, then its plain values."""
+        plain = {name: value for name, value in point.items() if _is_key(name)}
+        return [*(self.variants[value] for name, value in point.items() if name not in plain), plain]
 
     def points(self) -> Iterator[Point]:
         """Each trial's parameter values. Raising a random sweep's `run_cap` keeps its earlier trials."""
@@ -181,14 +200,32 @@ class Spec:
         return list(_grid(self.evaluate))
 
     def arguments(self, point: Point, overrides: list[str]) -> list[str]:
-        """The command line of one trial. The sweep's own values win over `overrides`, or its rows would be mislabelled."""
-        settings = dict(self.variants.get(point.get("variant", ""), {}))
-        recipe = load_recipe(str(settings.pop("base", self.base)), self.path.parent)
-        values = {key: value for key, value in point.items() if key != "variant"}
-        return ["--config", yaml.safe_dump(recipe), *options(settings), *overrides, *options(values)]
+        """The command line of one trial."""
+        if clash := self._varied() & {_short(override) for override in overrides}:
+            raise ValueError(
+                f"--{min(clash)} is varied by the sweep, and overriding it would mislabel the rows: edit the sweep"
+            )
+        *variants, plain = self._settings(point)
+        base = next((str(variant["base"]) for variant in variants if "base" in variant), self.base)
+        arguments = ["--config", yaml.safe_dump(load_recipe(base, self.path.parent))]
+        for variant in variants:
+            arguments += _options({key: value for key, value in variant.items() if key != "base"}, TRAINING_NAMES)
+        return [*arguments, *_options(plain, TRAINING_NAMES), *overrides]
+
+    def evaluation_arguments(self, condition: Point) -> list[str]:
+        return [argument for values in self._settings(condition) for argument in _options(values, EVALUATION_NAMES)]
 
 
-def options(values: Point, names: dict[str, tuple[str, ...]] = TRAINING_NAMES) -> list[str]:
+def _short(key: str) -> str:
+    return key.removeprefix("--").split("=")[0].replace(".init_args.", ".")
+
+
+def _is_key(name: str) -> bool:
+    """Whether an axis sets a config key itself. Any other axis chooses among the sweep's variants."""
+    return name in TRAINING_NAMES or name.split(".")[0] in SECTIONS
+
+
+def _options(values: Point, names: dict[str, tuple[str, ...]]) -> list[str]:
     arguments = []
     for name, value in values.items():
         key, *cleared = names.get(name, (name,))

@@ -70,7 +70,11 @@ def _start_run(job: Job) -> wandb.Run:
 
 def _train_and_score(job: Job, run: wandb.Run) -> None:
     def build(arguments: list[str], **trainer: Any) -> Experiment:
-        quiet = {"enable_progress_bar": False, "enable_model_summary": False, "default_root_dir": job.folder}
+        quiet: dict[str, Any] = {
+            "enable_progress_bar": False,
+            "enable_model_summary": False,
+            "default_root_dir": job.folder,
+        }
         return Experiment(["--config", job.trial.config, *arguments], save_config=False, devices=1, **quiet, **trainer)
 
     experiment = build([], logger=[CSVLogger(job.folder, name="curves"), WandbLogger(experiment=run)])

@@ -49,7 +49,8 @@ class Task(LightningModule, Configurable):
         super().__init__()
         if not (lr > 0 and pattern_lr >= 0 and weight_decay >= 0):
             raise ValueError(
-                f"lr must be above 0, and pattern_lr and weight_decay at least 0; got {lr}, {pattern_lr}, {weight_decay}"
+                f"lr must be above 0, and pattern_lr and weight_decay at least 0; got {lr}, {pattern_lr}, "
+                f"{weight_decay}"
             )
         self.patterns, self.optimizer_name, self.schedule = patterns, optimizer, schedule
         self.lr, self.pattern_lr, self.weight_decay = lr, pattern_lr, weight_decay
@@ -68,12 +69,11 @@ class Task(LightningModule, Configurable):
     def summarise(self, data: SceneDataModule) -> tuple[dict[str, float], dict[str, np.ndarray]]:
         """Figures and pictures for a sweep's report, after an evaluation."""
         spectra = {f"spectrum/{name}": values for name, values in spectral_statistics(self.patterns).items()}
-        batch = data.examples(8)
+        batch = data.examples("train", 8)
         seen = F.interpolate(batch.view(), data.size)
         pictures = {
             "patterns": pattern_picture(self.patterns),
             "scenes": contact_sheet(torch.cat([batch.scenes, seen]), columns=len(seen)),
-            "spectral_means": spectra["spectrum/mean"].numpy(),
         }
         return {name: float(values.mean()) for name, values in spectra.items()}, pictures
 

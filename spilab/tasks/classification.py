@@ -1,7 +1,8 @@
 """Image-free classification."""
 
+import json
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,15 @@ from torchmetrics import MeanMetric
 from torchmetrics.classification import MulticlassConfusionMatrix
 
 from ..analysis import multiply_adds
-from ..data import Batch, SceneDataModule
-from ..models import MLP, Coefficients, SupportVectorMachine
-from ..physics import Measurement, Patterns
+from ..data import Batch, SceneDataModule, Split, StreamTest
+from ..lab.streaming import StreamClassifier, score_passes
+from ..models import MLP, Backprojection, Coefficients, SupportVectorMachine
+from ..physics import Measurement, Patterns, simulate_stream
 from ..physics.numerics import no_autocast
+from ..physics.randomness import derive_seed
 from .base import Task
 
+PICTURED_PASSES = 6
 Network = Callable[[tuple[int, ...], int], nn.Module]
 FrontEnd = Callable[[Patterns, int], nn.Module]
 
@@ -33,9 +37,11 @@ class Classifier(Task):
         channels: Colour channels of the scenes. The command line takes them from the data.
         mixup_alpha: Trains on blends of two scenes and their targets, with Beta(alpha, alpha) weights. 0 is off.
         label_smoothing: Share of each training target spread over all classes.
+        symmetric: In evaluation, average the logits over the eight turns and mirror images of the front end's map.
+            For scenes with no upright, such as aerial ones.
     """
 
-    scores = ("accuracy", "balanced_accuracy", "loss")
+    scores = ("accuracy", "balanced_accuracy", "loss", "pass_accuracy")
 
     def __init__(
         self,
@@ -46,16 +52,21 @@ class Classifier(Task):
         channels: int = 1,
         mixup_alpha: float = 0.0,
         label_smoothing: float = 0.0,
+        symmetric: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(patterns, **kwargs)
         if mixup_alpha < 0 or not 0 <= label_smoothing < 1:
             raise ValueError(
-                f"mixup_alpha must be at least 0, and label_smoothing from 0 to below 1; got {mixup_alpha}, {label_smoothing}"
+                f"mixup_alpha must be at least 0, and label_smoothing from 0 to below 1; got {mixup_alpha}, "
+                f"{label_smoothing}"
             )
         self.classes, self.channels, self.label_smoothing = list(classes), channels, label_smoothing
         self.front_end = front_end(patterns, channels)
         self.input_shape: tuple[int, ...] = self.front_end.shape  # type: ignore[assignment]
+        self.symmetric = symmetric
+        if symmetric and not (isinstance(self.front_end, Backprojection) and patterns.size[0] == patterns.size[1]):
+            raise ValueError("symmetric needs square scenes and the front end Backprojection or GhostImage")
         self.network = network(self.input_shape, len(classes))
         for module in self.network.modules():
             if isinstance(module, nn.Conv2d):
@@ -68,6 +79,7 @@ class Classifier(Task):
         self.counts = MulticlassConfusionMatrix(len(classes), validate_args=False)
         self.mean_loss = MeanMetric(nan_strategy="disable")
         self.confusion = torch.empty(0)  # of the last evaluation; rows are true classes
+        self.stream_excerpt: dict[str, np.ndarray] = {}
 
     def check(self, data: SceneDataModule) -> None:
         super().check(data)
@@ -78,17 +90,23 @@ class Classifier(Task):
 
     def cost(self) -> dict[str, int]:
         example = torch.zeros(1, *self.input_shape, device=self.device)
-        return super().cost() | {"network_flops": multiply_adds(self.network, example)}
+        return super().cost() | {"network_flops": multiply_adds(self.network, example) * (8 if self.symmetric else 1)}
 
     def summarise(self, data: SceneDataModule) -> tuple[dict[str, float], dict[str, np.ndarray]]:
         figures, pictures = super().summarise(data)
-        return figures, pictures | {"confusion": self.confusion.numpy(), "classes": np.array(self.classes)}
+        return figures, pictures | {
+            "confusion": self.confusion.numpy(),
+            "classes": np.array(self.classes),
+        } | self.stream_excerpt
 
     def forward(self, measurement: Measurement) -> Tensor:
         """Logits (batch, classes)."""
         with no_autocast(self.device):
             features = self.front_end(measurement, self.patterns)
-        return self.network(features)
+        if self.training or not self.symmetric:
+            return self.network(features)
+        views = (view.rot90(turns, (2, 3)) for view in (features, features.mT) for turns in range(4))
+        return torch.stack([self.network(view) for view in views]).mean(0)
 
     def training_step(self, batch: Batch) -> Tensor:
         if self.mixup:
@@ -124,21 +142,39 @@ class Classifier(Task):
     def on_test_epoch_end(self) -> None:
         self._log_scores("test")
 
-    def _log_scores(self, split: str) -> None:
+    def _log_scores(self, split: Split) -> None:
         self.confusion, loss = self.counts.compute().cpu(), self.mean_loss.compute()
         self.counts.reset()
         self.mean_loss.reset()
         if not loss.isfinite():
             raise FloatingPointError(f"the {split} loss is {float(loss)}: training has diverged; try a lower model.lr")
         right, present = self.confusion.diag(), self.confusion.sum(1)
-        scores = {
+        scores: dict[str, Any] = {
             "accuracy": right.sum() / present.sum(),
             "balanced_accuracy": (right / present)[present > 0].mean(),
             "loss": loss,
             "samples": present.sum(),
         }
+        if self._data.stream and self.trainer.state.fn != "fit":
+            scores |= self._score_stream(self._data.stream, split)
         for name, score in scores.items():
             self.log(f"{split}/{name}", float(score), prog_bar=name == "accuracy")
+
+    def _score_stream(self, test: StreamTest, split: Split) -> dict[str, float]:
+        data = self._data
+        objects, camera = data.examples(split, test.passes), replace(data.camera, motion=test.motion)
+        generator = torch.Generator(self.device).manual_seed(derive_seed(data.seed, split, "stream"))
+        stream = simulate_stream(objects.scenes.to(self.device), self.patterns, camera, test.spacing_px, generator)
+        classifier = StreamClassifier(self, camera.scheme, test.beta)
+        events = classifier.feed(stream.readings) + classifier.flush()
+        labels = [self.classes[target] for target in objects.targets]
+        shown = stream.passes[:PICTURED_PASSES]
+        self.stream_excerpt = {
+            "stream_readings": stream.readings[: shown[-1, 1]].cpu().numpy(),
+            "stream_events": np.array(json.dumps([asdict(event) for event in events if event.end <= shown[-1, 1]])),
+            "stream_truth": np.array(json.dumps(list(zip(shown.double().mean(1).tolist(), labels, strict=False)))),
+        }
+        return score_passes(events, stream.passes, labels)
 
 
 class SVMClassifier(Classifier):

@@ -67,7 +67,7 @@ class Custom(Dense):
     """
 
     def __init__(self, values: Any) -> None:
-        array = torch.as_tensor(_load(Path(values)) if isinstance(values, str | Path) else _copy(values)).detach()
+        array = _as_tensor(values)
         if array.ndim != 3 or array.is_complex() or not array.numel():
             raise ValueError(
                 f"patterns must be a real array (count, height, width); got {array.dtype} {tuple(array.shape)}"
@@ -84,16 +84,16 @@ class Custom(Dense):
         return {"class_path": class_path(Dense), "init_args": {"size": list(self.size), "count": self.count}}
 
 
-def _copy(values: Any) -> Any:
-    """Flipped NumPy arrays have negative strides, which torch refuses."""
-    return values.copy() if hasattr(values, "strides") else values
-
-
-def _load(path: Path) -> Any:
+def _as_tensor(values: Any) -> Tensor:
+    if isinstance(values, Tensor):
+        return values.detach()
     import numpy as np
 
-    try:
-        with path.open("rb") as file:
-            return np.lib.format.read_array(file, allow_pickle=False)
-    except ValueError as error:
-        raise ValueError(f"{path} is not a readable .npy array: {error}") from error
+    if isinstance(values, str | Path):
+        try:
+            with Path(values).open("rb") as file:
+                values = np.lib.format.read_array(file, allow_pickle=False)
+        except ValueError as error:
+            raise ValueError(f"{values} is not a readable .npy array: {error}") from error
+    # A copy, because torch refuses flipped and big-endian arrays.
+    return torch.from_numpy(np.array(values, np.complex64 if np.iscomplexobj(values) else np.float32, order="C"))

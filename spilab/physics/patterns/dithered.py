@@ -1,11 +1,14 @@
 """Grey patterns made binary for a micromirror device."""
 
+from functools import lru_cache
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from ..numerics import block_mean
 from .base import Indices, Patterns
+from .bayer import Bayer
 from .dense import Dense
 
 
@@ -22,17 +25,18 @@ class Dithered(Dense):
     def __init__(self, patterns: Patterns, upsample: int = 4) -> None:
         if next(patterns.parameters(), None) is not None:
             raise ValueError("only fixed patterns can be dithered: for learned ones use Learned(binary=True)")
+        if isinstance(patterns, Bayer):
+            raise ValueError("dither the grey patterns first: use Bayer(Dithered(...))")
         if not 1 <= upsample <= 64:
             raise ValueError(f"upsample must be from 1 to 64; got {upsample}")
         super().__init__(patterns.size, count=patterns.count)
         self.grey, self.upsample = patterns, upsample
-        for part in torch.arange(self.count).split(max(1, 2**24 // (self.pixels * upsample**2))):
-            self.values[part] = block_mean(self.mirrors(part), upsample)
+        grey = patterns.render().float()
+        self.values.copy_(_pixel_means(grey.cpu().numpy().tobytes(), grey.shape, upsample))
 
     def mirrors(self, indices: Indices = None) -> Tensor:
         """The patterns at the modulator's resolution, (M, H x upsample, W x upsample), each value +1 or -1."""
-        grey = F.interpolate(self.grey.render(indices)[None], scale_factor=self.upsample, mode="bicubic")[0]
-        return floyd_steinberg(grey.clamp(-1, 1))
+        return _mirrors(self.grey.render(indices), self.upsample)
 
     @property
     def flat_index(self) -> int | None:
@@ -40,6 +44,18 @@ class Dithered(Dense):
 
     def quadrature(self) -> Tensor:
         return self.grey.quadrature()
+
+
+def _mirrors(grey: Tensor, upsample: int) -> Tensor:
+    return floyd_steinberg(F.interpolate(grey[None], scale_factor=upsample, mode="bicubic")[0].clamp(-1, 1))
+
+
+@lru_cache(maxsize=8)
+def _pixel_means(grey: bytes, shape: torch.Size, upsample: int) -> Tensor:
+    """Cached by content: dithering takes seconds, and a sweep builds the same patterns for every condition."""
+    patterns = torch.frombuffer(bytearray(grey), dtype=torch.float32).view(shape)
+    parts = patterns.split(max(1, 2**25 // (shape[1] * shape[2] * upsample**2)))
+    return torch.cat([block_mean(_mirrors(part, upsample), upsample) for part in parts])
 
 
 def floyd_steinberg(images: Tensor) -> Tensor:

@@ -133,7 +133,7 @@ def _cheapest_split(indices: Tensor, vertical_sequency: Tensor, size: tuple[int,
     """Masks over the coefficients: all together, or those above and below some vertical sequency."""
     pixels = size[0] * size[1]
     splits = [[torch.ones_like(indices, dtype=torch.bool)]]
-    if SMALL_IMAGE < pixels and len(indices) < pixels // 2:
+    if pixels > SMALL_IMAGE and len(indices) < pixels // 2:
         lows = (vertical_sequency < 1 << bit for bit in range(size[0].bit_length() - 1))
         splits += [[~low, low] for low in lows if low.any() and not low.all()]
     # A strip costs its own transform, and one pass over the image.

@@ -1,6 +1,8 @@
 """Image files as 8-bit arrays."""
 
 import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -20,22 +22,38 @@ def image_files(folder: Path) -> list[Path]:
     return sorted(visible, key=lambda path: unicodedata.normalize("NFC", path.as_posix()))
 
 
-def open_image(path: Path, channels: int) -> Image.Image:
-    """The upright picture in grey or RGB, with transparent parts black and 16 bits scaled to 8."""
+def white_level(paths: Iterable[Path]) -> int:
+    """White in a set's 16-bit grey images. Cameras often fill only 8, 10, 12 or 14 of the bits."""
+    brightest = 0
+    for path in paths:
+        with _opened(path) as image:
+            if image.mode.startswith("I"):
+                brightest = max(brightest, int(np.asarray(image).max()))
+    return next((2**bits - 1 for bits in (8, 10, 12, 14) if brightest < 2**bits), 65535)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
     try:
-        with Image.open(path) as file:
-            image = ImageOps.exif_transpose(file)
-        if image.mode.startswith(("I", "F")):
-            image = _to_8_bits(np.asarray(image))
-        elif image.has_transparency_data:
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
-        return image.convert("L" if channels == 1 else "RGB")
+        with Image.open(path) as image:
+            yield image
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise ValueError(f"cannot read the image {path}: {error}") from error
 
 
-def _to_8_bits(values: np.ndarray) -> Image.Image:
-    white = 1 if values.dtype.kind == "f" else 65535
+def open_image(path: Path, channels: int, white: int | None = None) -> Image.Image:
+    """The upright picture in grey or RGB, with transparent parts black and 16 bits scaled to 8."""
+    white = white or white_level([path])
+    with _opened(path) as file:
+        image = ImageOps.exif_transpose(file)
+        if image.mode.startswith(("I", "F")):
+            image = _to_8_bits(np.asarray(image), 1 if image.mode == "F" else white)
+        elif image.has_transparency_data:
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
+        return image.convert("L" if channels == 1 else "RGB")
+
+
+def _to_8_bits(values: np.ndarray, white: int) -> Image.Image:
     if not 0 <= values.min() <= values.max() <= white:
         raise ValueError(f"its values run from {values.min()} to {values.max()}, and must lie from 0 to {white}")
     return Image.fromarray((values * (255 / white)).round().astype(np.uint8))

@@ -1,0 +1,1 @@
+"""Working with readings as a bench delivers them."""

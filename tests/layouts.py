@@ -1,0 +1,67 @@
+"""Tiny generated data sets in the official layouts."""
+
+import gzip
+import struct
+
+import numpy as np
+from PIL import Image
+
+
+def picture(label, rng, size=(40, 40)):
+    """Noise over a stripe whose place tells the class."""
+    pixels = rng.integers(0, 200, size)
+    pixels[4 * (label % 7) : 4 * (label % 7) + 3] += 55
+    return pixels.astype(np.uint8)
+
+
+def write_idx(folder, train=120, test=31):
+    rng = np.random.default_rng(0)
+    folder.mkdir(parents=True)
+    for part, count in (("train", train), ("t10k", test)):
+        labels = (np.arange(count) % 10).astype(np.uint8)
+        images = np.stack([picture(label, rng, (28, 28)) for label in labels])
+        for kind, array in (("images-idx3", images), ("labels-idx1", labels)):
+            header = struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape)
+            (folder / f"{part}-{kind}-ubyte.gz").write_bytes(gzip.compress(header + array.tobytes()))
+
+
+def write_class_folders(root, classes=("beach", "forest", "river"), count=10, suffix=".tif"):
+    rng = np.random.default_rng(0)
+    for label, name in enumerate(classes):
+        (root / name).mkdir(parents=True)
+        for number in range(count):
+            Image.fromarray(picture(label, rng)).save(root / name / f"{name}{number:02}{suffix}")
+
+
+def write_detection_set(images, labels, lines, suffix):
+    rng = np.random.default_rng(0)
+    images.mkdir(parents=True)
+    labels.mkdir(parents=True)
+    for number in range(10):
+        Image.fromarray(picture(0, rng, (60, 80))).convert("RGB").save(images / f"{number:03}.png")
+        (labels / f"{number:03}{suffix}").write_text(lines)
+
+
+def write_everything(root):
+    write_idx(root / "MNIST" / "raw")
+    write_idx(root / "FashionMNIST" / "raw")
+    write_class_folders(root / "UCMerced_LandUse" / "Images")
+    nwpu = root / "NWPU VHR-10 dataset"
+    write_detection_set(
+        nwpu / "positive image set", nwpu / "ground truth", "( 10, 20),(26, 30),1 \n(50,30),(78,58),10\n", ".txt"
+    )
+    dota = (
+        "imagesource:GoogleEarth\ngsd:0.1\n10 10 30 12 28 30 8 28 plane 0\n40.5 9 70 9 70 40 40.5 40 "
+        "ship 0\n1 1 5 1 5 5 1 5 ship 1\n"
+    )
+    write_detection_set(root / "DOTA" / "images", root / "DOTA" / "labelTxt", dota, ".txt")
+    voc = root / "VOCdevkit" / "VOC2007"
+    box = "<bndbox><xmin>5</xmin><ymin>25</ymin><xmax>35</xmax><ymax>55</ymax></bndbox>"
+    write_detection_set(
+        voc / "JPEGImages",
+        voc / "Annotations",
+        f"<annotation><object><name>cat</name>{box}</object></annotation>",
+        ".xml",
+    )
+    for path in (voc / "JPEGImages").iterdir():
+        path.rename(path.with_suffix(".jpg"))
