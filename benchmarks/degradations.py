@@ -1,7 +1,5 @@
 """The full degradation model of Liu et al.'s Eq. 1, beside computing it as written: one blur for each pattern."""
 
-from dataclasses import replace
-
 import torch
 from torch.nn import functional as F
 
@@ -11,7 +9,8 @@ from spilab.physics.schemes import SCHEMES
 from .timing import heading, milliseconds, row
 
 OPTICS = Optics(illumination_blur=Blur(1.5, 0.8, 30), detection_blur=Blur(1.0))
-CAMERA = Camera(optics=OPTICS, illumination=Illumination(0.01, 0.02), detector=Detector(100, 0.5))
+RANDOM = Optics(illumination_blur=Blur((0.5, 1.5), (0.5, 1.5), (0, 180)), detection_blur=Blur((0.5, 1.0)))
+CAMERA = Camera(optics=RANDOM, illumination=Illumination(0.01, 0.02), detector=Detector(100, 0.5))
 
 
 def as_written(frames: torch.Tensor, scene: torch.Tensor) -> torch.Tensor:
@@ -32,7 +31,7 @@ def run() -> None:
     for size, count, batch in ((128, 1024, 64), (128, 1024, 1), (64, 256, 64), (256, 1024, 16)):
         patterns, x = Hadamard(size, count=count), torch.rand(batch, 1, size, size)
         frames = SCHEMES["differential"].frames(patterns)
-        clean = replace(CAMERA, illumination=None, detector=None)(x[:1], patterns).readings.flatten()
+        clean = Camera(optics=OPTICS)(x[:1], patterns).readings.flatten()
         torch.testing.assert_close(clean, as_written(frames, x[:1]), rtol=1e-4, atol=0.05)
         own, plain = milliseconds(lambda x=x, p=patterns: CAMERA(x, p), lambda x=x, f=frames: as_written(f, x[:1]))
         row(size, count, batch, own / batch, plain, plain * batch / own)

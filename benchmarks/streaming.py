@@ -1,5 +1,8 @@
 """Readings a second through the streaming classifier, on one core. Speed does not depend on the weights."""
 
+from functools import partial
+
+import numpy as np
 import torch
 from spilab.datamodules import FashionSample
 
@@ -12,12 +15,17 @@ from .timing import heading, milliseconds, row
 DMD_RATE_HZ = 22727
 
 
+def feed(classifier: StreamClassifier, readings: np.ndarray, length: int) -> None:
+    for start in range(0, len(readings), length):
+        classifier.feed(readings[start : start + length])
+
+
 def run() -> None:
     quieten()
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
-    columns = "recipe", "scheme", "every window", "times the DMD", "passes, chunks of 4,096", "chunks of 16"
-    heading("Streaming classification on one core (readings/s)", *columns)
+    columns = "recipe", "scheme", "every window", "the same in bf16", "passes, chunks of 4,096", "chunks of 16"
+    heading("Streaming classification on one core (times the DMD's 22,727 readings/s)", *columns)
     objects = FashionSample().examples("test", 150).scenes
     for recipe in ("moving-paper", "moving-learned"):
         model = Experiment(["--config", recipe], logger=False, accelerator="cpu").model
@@ -29,11 +37,12 @@ def run() -> None:
                 readings = simulate_stream(objects, model.patterns, camera).readings.numpy()
             classifier = StreamClassifier(model, scheme)
 
-            def feed(length: int, classifier: StreamClassifier = classifier, readings: object = readings) -> None:
-                for start in range(0, len(readings), length):
-                    classifier.feed(readings[start : start + length])
-
-            times = milliseconds(lambda c=classifier, r=readings: c.classify(r), lambda: feed(4096), lambda: feed(16))
-            every, *chunked = (1e3 * len(readings) / time for time in times)
-            row(recipe, scheme, every, every / DMD_RATE_HZ, *chunked)
+            whole = partial(classifier.classify, readings)
+            works = (
+                whole,
+                torch.autocast("cpu")(whole),
+                partial(feed, classifier, readings, 4096),
+                partial(feed, classifier, readings, 16),
+            )
+            row(recipe, scheme, *(1e3 * len(readings) / time / DMD_RATE_HZ for time in milliseconds(*works)))
     torch.set_num_threads(threads)

@@ -1,5 +1,7 @@
 """Total-variation reconstruction to equal PSNR, beside deepinv's solvers on the same problem."""
 
+import math
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -15,7 +17,7 @@ from spilab.reconstruct import total_variation
 from .timing import heading, milliseconds, row
 
 WEIGHT, NOISE, MARGIN_DB = 0.005, 0.005, 0.05
-ITERATIONS = (5, 7, 10, 14, 20, 28, 40, 56, 80, 112, 160, 224, 320, 450, 640)
+ITERATIONS = (2, 3, 5, 7, 10, 14, 20, 28, 40, 56, 80, 112, 160, 224, 320, 450, 640)
 Solver = Callable[[int], torch.Tensor]
 
 
@@ -27,16 +29,19 @@ def deepinv_solvers(patterns: Hadamard, y: torch.Tensor) -> dict[str, Solver]:
     measured = torch.zeros(len(y), 1, size, size)
     measured[..., rows, columns] = y / size
 
-    def solve(algorithm: str, step: float, inner: int, iterations: int) -> torch.Tensor:
+    def solve(algorithm: str, step: float, inner: int, tau: float, iterations: int) -> torch.Tensor:
         settings = {"stepsize": step, "lambda": WEIGHT, "a": 3}
         prior, fidelity = deepinv.optim.TVPrior(n_it_max=inner), deepinv.optim.L2()
+        prior.TVModel.tau = tau
         model = deepinv.optim.optim_builder(algorithm, iterations, settings, fidelity, prior, early_stop=False)
         return model(measured, physics)
 
-    choices = [("FISTA", 1.0), ("PGD", 1.9), ("ADMM", 3.0), ("ADMM", 10.0), ("ADMM", 30.0)]
+    choices = [("FISTA", 1.0), ("ADMM", 10.0), ("ADMM", 30.0), ("ADMM", 100.0)]
+    # tau is the step of its TV denoiser, 0.01 by default.
     return {
-        f"{name}, step {step:g}, {inner} inner": partial(solve, name, step, inner)
-        for name, step in choices
+        f"{name}, step {step:g}, {inner} inner, tau {tau:g}": partial(solve, name, step, inner, tau)
+        for tau in (0.3, 0.1, 0.01)
+        for name, step in reversed(choices)
         for inner in (1, 3, 10)
     }
 
@@ -45,11 +50,14 @@ def psnr(estimate: torch.Tensor, x: torch.Tensor) -> float:
     return float(-10 * (estimate - x).square().mean().log10())
 
 
-def time_to(target: float, solve: Solver, x: torch.Tensor, most: int) -> tuple[float, int]:
-    for iterations in (n for n in ITERATIONS if n <= most):
+def time_to(target: float, solve: Solver, x: torch.Tensor, give_up_ms: float) -> float:
+    for iterations in ITERATIONS:
+        start = time.perf_counter()
         if psnr(solve(iterations), x) >= target:
-            return milliseconds(partial(solve, iterations), budget_s=0.1)[0], iterations
-    return float("inf"), 0
+            return milliseconds(partial(solve, iterations), budget_s=0.1)[0]
+        if 1e3 * (time.perf_counter() - start) > give_up_ms:
+            break
+    return math.inf
 
 
 def run() -> None:
@@ -69,10 +77,8 @@ def run() -> None:
         y = patterns(x) + NOISE * size * torch.randn(1, 1, patterns.count)
         ours = partial(total_variation, patterns, y, None, WEIGHT)
         target = psnr(ours(1000), x) - MARGIN_DB
-        own, _ = time_to(target, ours, x, ITERATIONS[-1])
-        best, setting, most = float("inf"), "none reached it", 160
-        for name, solve in reversed(deepinv_solvers(patterns, y).items()):
-            time, iterations = time_to(target, solve, x, most)
-            if time < best:
-                best, setting, most = time, name, 3 * iterations
+        own, best, setting = time_to(target, ours, x, 1000), math.inf, "none reached it"
+        for name, solve in deepinv_solvers(patterns, y).items():
+            if (taken := time_to(target, solve, x, min(best, 30 * own))) < best:
+                best, setting = taken, name
         row(size, f"{rate:.0%}", target, own, best, setting, best / own)

@@ -112,7 +112,7 @@ class Experiment(LightningCLI):
         return super()._instantiate_trainer(config, callbacks)
 
     def after_instantiate_classes(self) -> None:
-        # The parser hands classes over wrapped in its own functions, so a checkpoint needs their description from the config.
+        # The parser wraps classes in its own functions, so a checkpoint needs their description from the config.
         for name, value in self.model.arguments.items():
             if isinstance(value, partial):
                 self.model.arguments[name] = self.config.model.init_args[name].as_dict()

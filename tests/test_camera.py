@@ -112,9 +112,10 @@ def test_autocast_changes_nothing():
 
 
 @pytest.mark.parametrize("detector_width", [1.0, 0.5, 1.25])
-def test_optics_equal_blurring_every_pattern(detector_width):
+@pytest.mark.parametrize("sigma_px", [1.5, 4.0])
+def test_optics_equal_blurring_every_pattern(detector_width, sigma_px):
     """Eq. 1 as written: blur the frame, multiply by the downsampled scene, blur again, and sum over the detector."""
-    blurs = Blur(1.5, 0.6, 30), Blur(0.7, 1.2, 110)
+    blurs = Blur(sigma_px, 0.6, 30), Blur(0.7, 1.2, 110)
     patterns, x = Hadamard((8, 16), count=20), torch.rand(1, 1, 24, 48)
     first, second = (blur.kernels(Draws(1, x.device))[0, 0].numpy() for blur in blurs)
     small = x[0, 0].numpy().reshape(8, 3, 16, 3).mean((1, 3))
@@ -123,8 +124,8 @@ def test_optics_equal_blurring_every_pattern(detector_width):
     for frame in SCHEMES["differential"].frames(patterns).numpy():
         lit = np.pad(scipy.signal.convolve2d(frame, first, "same") * small, 10)
         expected.append(scipy.signal.convolve2d(lit, second, "same")[top:-top, left:-left].sum())
-    readings = Camera(optics=Optics(3, *blurs, detector_width))(x, patterns).readings
-    assert np.allclose(readings[0, 0], expected, atol=1e-3)
+    readings = Camera(optics=Optics(3, *blurs, detector_width))(x.expand(8, -1, -1, -1), patterns).readings
+    assert np.allclose(readings[:, 0], expected, atol=1e-3)
 
 
 def test_blur_kernel_has_the_covariance_asked_for():

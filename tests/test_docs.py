@@ -15,7 +15,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
 
 
-@pytest.mark.parametrize("page", [p for p in (ROOT / "README.md", *ROOT.glob("docs/*.md")) if blocks(p, "python")], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in (ROOT / "README.md", *ROOT.glob("docs/*.md")) if blocks(p, "python")], ids=lambda p: p.name
+)
 def test_python_examples_run(page, tiny_data):
     if page.stem == "moving-objects":
         assert main(["fit", "--config=moving-learned", "--trainer.max_epochs=1", "--trainer.accelerator=cpu"]) == 0

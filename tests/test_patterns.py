@@ -68,6 +68,10 @@ def test_hadamard_equals_the_matrix_product(row_bits, column_bits, rate, order):
     assert_close(patterns(x), (rows @ x @ columns.T).flatten(2)[..., patterns.indices])
     spectrum = torch.zeros_like(x).flatten(2).index_copy(2, patterns.indices, y).view_as(x)
     assert_close(patterns.adjoint(y), rows.T @ spectrum @ columns)
+    fast = patterns._transform(torch.float64)  # which small inputs do not take by themselves
+    assert_close(fast(x.requires_grad_(), transposed=False), patterns(x))
+    assert_close(torch.autograd.grad(fast(x, transposed=False), x, y)[0], patterns.adjoint(y))
+    assert_close(torch.autograd.grad(fast(y.requires_grad_(), transposed=True), y, x)[0], patterns(x))
 
 
 def _walsh(side):

@@ -158,6 +158,15 @@ def test_a_bad_sweep_is_refused_before_any_trial(content, words, capsys):
     assert not Path("out").exists()
 
 
+def test_dry_run_lists_the_part_asked_for(capsys):
+    assert (
+        main(["sweep", "quickstart", "--dry-run", "--only=sampling_rate=0.005", "--only=turbulence_layers=0|100"]) == 0
+    )
+    assert capsys.readouterr().out.splitlines() == [
+        f"{n} sampling_rate=0.005, turbulence_layers={v}" for n, v in ((1, 0), (2, 100))
+    ]
+
+
 def test_an_override_cannot_mislabel_rows(capsys):
     assert main(["sweep", "quickstart", "--data.camera.turbulence.layers=3"]) == 2
     assert "varied by the sweep" in capsys.readouterr().err

@@ -2,7 +2,7 @@ description: Table 4 of Yao et al., in simulation. The paper's recipe and ours o
 base: moving-paper
 metric: {name: test/pass_accuracy, goal: maximize}
 parameters:
-  recipe: {values: [paper, through-motion learned, through-motion DST]}
+  recipe: {values: [paper, motion-learned, motion-DST]}
   scheme: {values: [differential, direct]}
   measurements: {values: [9, 15, 22, 33]}
   data.val_fraction: {value: 0}
@@ -14,8 +14,8 @@ evaluate:
   data.camera.random_start: {value: false}
 variants:
   paper: {base: moving-paper}
-  through-motion DST: {base: moving-dst}
-  through-motion learned: {base: moving-learned}
+  motion-DST: {base: moving-dst}
+  motion-learned: {base: moving-learned}
   direct: {data.camera.scheme: raw}
   differential: {data.camera.scheme: differential}
   no lamp: {data.camera.illumination: null}

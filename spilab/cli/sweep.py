@@ -1,6 +1,7 @@
 """spilab sweep."""
 
 import argparse
+import functools
 from pathlib import Path
 
 from rich.console import Console
@@ -20,12 +21,13 @@ def run(command: str, args: list[str]) -> int:
     parser.add_argument("sweep", nargs="?", default="quickstart", help="a sweep file, or the name of a shipped sweep")
     parser.add_argument("--out", type=Path, help="the sweep's folder (default: runs/NAME)")
     parser.add_argument("--workers", type=int, help="trials at once (default: one a GPU, or else one a CPU core)")
+    parser.add_argument("--only", action="append", default=[], metavar="AXIS=VALUE|...", help="run part of the sweep")
     parser.add_argument("--dry-run", action="store_true", help="list the trials and stop")
     overrides, own = _split_overrides(args)
     options = parser.parse_args(own)
     if options.workers is not None and options.workers < 1:
         raise ValueError(f"--workers must be at least 1; got {options.workers}")
-    spec = Spec.load(options.sweep)
+    spec = functools.reduce(Spec.only, options.only, Spec.load(options.sweep))
     if options.dry_run:
         for number, point in enumerate(spec.points(), start=1):
             print(number, ", ".join(f"{axis}={value}" for axis, value in point.items()))

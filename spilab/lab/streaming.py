@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from ..physics import Measurement, Patterns
-from ..physics.numerics import no_autocast
 from ..physics.schemes import SCHEMES, SchemeName
 from .passes import BLOCK, Pass, PassFinder
 
@@ -113,7 +112,7 @@ class StreamClassifier:
         """The class index of every rolling window of `readings`, which start at exposure `first`."""
         device = self.model.patterns.device
         values = torch.as_tensor(readings, dtype=torch.float32, device=device)
-        with torch.inference_mode(), no_autocast(device):
+        with torch.inference_mode():
             answers = [
                 self.model(batch).argmax(1)
                 for batch in rolling_windows(values, self.model.patterns, self.scheme, first)

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from .effects import SceneEffect
 from .numerics import block_mean, constant, convolve
 from .randomness import Draws, Range, bounds, check_ranges
+
+WIDEST_DIRECT, FEWEST_DIRECT = 8, 8  # kernel radius and scenes; past either an FFT is quicker
 
 
 @dataclass(frozen=True)
@@ -95,10 +98,15 @@ class Optics(SceneEffect):
             # The aperture is separable, so blurring it is two thin products.
             rows, columns = (_aperture_windows(side, detector_width, detection.shape[-1]) for side in size)
             x = x * (rows @ detection @ columns.mT)[:, None]
-        if illumination.shape[-1] > 1:
-            radius = illumination.shape[-1] // 2
-            x = convolve(x, illumination, [side + radius for side in size], radius, size).relu()
-        return x
+        return _blur(x, illumination) if illumination.shape[-1] > 1 else x
+
+
+def _blur(x: Tensor, kernels: Tensor) -> Tensor:
+    """Each scene with its own point-symmetric kernel, dark beyond the edges."""
+    radius, size = kernels.shape[-1] // 2, (x.shape[2], x.shape[3])
+    if radius <= WIDEST_DIRECT and len(x) >= FEWEST_DIRECT:
+        return F.conv2d(x.transpose(0, 1), kernels[:, None], padding=radius, groups=len(x)).transpose(0, 1)
+    return convolve(x, kernels, [side + radius for side in size], radius, size).relu()
 
 
 def _aperture_windows(side: int, width: Tensor, taps: int) -> Tensor:

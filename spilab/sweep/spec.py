@@ -4,7 +4,7 @@ import itertools
 import math
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -185,6 +185,16 @@ class Spec:
         """What a point sets, in order: its variants, then its plain values."""
         plain = {name: value for name, value in point.items() if _is_key(name)}
         return [*(self.variants[value] for name, value in point.items() if name not in plain), plain]
+
+    def only(self, choice: str) -> Self:
+        """The part of the sweep where an axis has some of its values, given as AXIS=VALUE or AXIS=VALUE|VALUE."""
+        name, _, wanted = choice.partition("=")
+        if name not in self.parameters:
+            raise ValueError(f"--only takes one of the parameters {', '.join(self.parameters)}; got {name!r}")
+        values = {str(value): value for value in self.parameters[name].grid(name)}
+        if unknown := [text for text in wanted.split("|") if text not in values]:
+            raise ValueError(f"{name} has the values {' | '.join(values)}; got {unknown[0]!r}")
+        return replace(self, parameters=self.parameters | {name: Axis([values[text] for text in wanted.split("|")])})
 
     def points(self) -> Iterator[Point]:
         """Each trial's parameter values. Raising a random sweep's `run_cap` keeps its earlier trials."""

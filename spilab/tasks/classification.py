@@ -166,7 +166,8 @@ class Classifier(Task):
         generator = torch.Generator(self.device).manual_seed(derive_seed(data.seed, split, "stream"))
         stream = simulate_stream(objects.scenes.to(self.device), self.patterns, camera, test.spacing_px, generator)
         classifier = StreamClassifier(self, camera.scheme, test.beta)
-        events = classifier.feed(stream.readings) + classifier.flush()
+        with no_autocast(self.device):
+            events = classifier.feed(stream.readings) + classifier.flush()
         labels = [self.classes[target] for target in objects.targets]
         shown = stream.passes[:PICTURED_PASSES]
         self.stream_excerpt = {

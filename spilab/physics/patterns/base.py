@@ -43,7 +43,6 @@ class Patterns(nn.Module, Configurable, ABC):
 
     orthogonal = False
     regions = 1  # pattern m lights region m % regions, and leaves the rest of the field dark
-    _anchor: Tensor
 
     def __init__(self, size: Size, rate: float | None = None, count: int | None = None) -> None:
         super().__init__()
@@ -95,7 +94,7 @@ class Patterns(nn.Module, Configurable, ABC):
 
     @property
     def device(self) -> torch.device:
-        return self._anchor.device
+        return self._buffers["_anchor"].device  # type: ignore[union-attr]  # quicker than the attribute
 
     @property
     def rate(self) -> float:

@@ -49,11 +49,15 @@ class Hadamard(Separable):
             natural_index(height)[u] * width + natural_index(width)[v], u, self.size, dtype, self.device
         )
 
+    def _is_small(self, values: Tensor) -> bool:
+        """Whether two plain products beat the fast transform, whose many calls then cost more than its arithmetic."""
+        return sum(self.size) <= 64 or values.shape[0] * values.shape[1] * self.pixels * sum(self.size) <= 2**22
+
     def project(self, x: Tensor) -> Tensor:
-        return self._transform(x.dtype)(x, transposed=False)
+        return super().project(x) if self._is_small(x) else self._transform(x.dtype)(x, transposed=False)
 
     def backproject(self, y: Tensor) -> Tensor:
-        return self._transform(y.dtype)(y, transposed=True)
+        return super().backproject(y) if self._is_small(y) else self._transform(y.dtype)(y, transposed=True)
 
     def energy(self) -> Tensor:
         return torch.full((self.count,), float(self.pixels), device=self.device)

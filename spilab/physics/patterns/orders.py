@@ -94,6 +94,26 @@ class Separable(Basis):
         rows, columns = self.functions(self.size[0], u), self.functions(self.size[1], v)
         return rows.to(self.device, dtype), columns.to(self.device, dtype), row.to(self.device), column.to(self.device)
 
+    @derived
+    def _products(self, dtype: torch.dtype) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+        """The factors laid out for each direction, and each coefficient's place in their product."""
+        rows, columns, row, column = self.factors(dtype)
+        return rows, columns.T.contiguous(), rows.T.contiguous(), columns, row * len(columns) + column
+
+    def project(self, x: Tensor) -> Tensor:
+        rows, columns, _, _, places = self._products(x.dtype)
+        batch, channels, height, width = x.shape
+        half = torch.bmm(rows.expand(batch * channels, -1, -1), x.reshape(batch * channels, height, width))
+        spectrum = (half @ columns).view(batch, channels, rows.shape[0] * columns.shape[1])
+        return spectrum.gather(2, places.expand(batch, channels, -1))
+
+    def backproject(self, y: Tensor) -> Tensor:
+        _, _, rows, columns, places = self._products(y.dtype)
+        (batch, channels, _), shape = y.shape, (rows.shape[1], columns.shape[0])
+        spectrum = y.new_zeros(batch, channels, shape[0] * shape[1]).scatter_(2, places.expand_as(y), y)
+        half = spectrum.view(batch * channels, *shape) @ columns
+        return torch.bmm(rows.expand(batch * channels, -1, -1), half).view(batch, channels, *self.size)
+
     def _render(self, indices: Tensor) -> Tensor:
         rows, columns, row, column = self.factors(torch.float32)
         return rows[row[indices], :, None] * columns[column[indices], None, :]

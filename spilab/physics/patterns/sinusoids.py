@@ -24,17 +24,6 @@ class Sinusoids(Separable):
         super().__init__(size, rate, count)
         self.select_named(order, ("quadrant", "zigzag"))
 
-    def project(self, x: Tensor) -> Tensor:
-        rows, columns, row, column = self.factors(x.dtype)
-        spectrum = (rows @ (x @ columns.T)).flatten(2)
-        return spectrum.gather(2, (row * len(columns) + column).expand(*x.shape[:2], -1))
-
-    def backproject(self, y: Tensor) -> Tensor:
-        rows, columns, row, column = self.factors(y.dtype)
-        spectrum = y.new_zeros(*y.shape[:2], len(rows) * len(columns))
-        spectrum = spectrum.scatter(2, (row * len(columns) + column).expand_as(y), y)
-        return rows.T @ spectrum.unflatten(2, (len(rows), len(columns))) @ columns
-
 
 def _unit_peak(functions: Tensor) -> Tensor:
     return functions / functions.abs().amax(1, keepdim=True)

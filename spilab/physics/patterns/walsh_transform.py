@@ -14,8 +14,6 @@ from torch import Tensor
 
 from ..numerics import chunk_length
 
-SMALL_IMAGE = 1024  # pixels; up to here the number of calls costs more than the arithmetic
-
 
 class _Strip:
     """The coefficients whose indices use only the bits in `mask`."""
@@ -31,7 +29,7 @@ class _Strip:
             stride //= length
             if not used:
                 self.sums.append((torch.ones(1, 1, length, dtype=dtype, device=device), stride))
-        stages = math.ceil(len(self.kept) / (5 if pixels <= SMALL_IMAGE else 4))
+        stages = math.ceil(len(self.kept) / 4)
         self.factors = [_sylvester((len(self.kept) + i) // stages).to(device, dtype) for i in range(stages)]
 
     def positions(self, indices: Tensor) -> Tensor:
@@ -133,7 +131,7 @@ def _cheapest_split(indices: Tensor, vertical_sequency: Tensor, size: tuple[int,
     """Masks over the coefficients: all together, or those above and below some vertical sequency."""
     pixels = size[0] * size[1]
     splits = [[torch.ones_like(indices, dtype=torch.bool)]]
-    if pixels > SMALL_IMAGE and len(indices) < pixels // 2:
+    if len(indices) < pixels // 2:
         lows = (vertical_sequency < 1 << bit for bit in range(size[0].bit_length() - 1))
         splits += [[~low, low] for low in lows if low.any() and not low.all()]
     # A strip costs its own transform, and one pass over the image.
