@@ -2,10 +2,13 @@
 
 import dataclasses
 import inspect
+import math
 from collections.abc import Mapping
 from functools import partial
 from os import PathLike, fspath
 from typing import Any, Self
+
+MOST_LISTED = 2**20  # values of an array argument
 
 
 class Configurable:
@@ -38,8 +41,6 @@ def class_path(cls: Any) -> str:
 
 def describe(value: Any) -> Any:
     """`value` as the plain data that a config file would hold for it."""
-    if isinstance(value, Configurable):
-        return value.describe()
     if isinstance(value, partial):
         return {"class_path": class_path(value.func), "init_args": describe(value.keywords)}
     if isinstance(value, type):
@@ -49,14 +50,18 @@ def describe(value: Any) -> Any:
         if type(value).__module__.startswith("spilab."):
             return fields
         return {"class_path": class_path(type(value)), "init_args": fields}
+    if isinstance(value, Configurable):
+        return value.describe()
     if isinstance(value, Mapping):
         return {key: describe(item) for key, item in value.items()}
     if isinstance(value, PathLike):
         return fspath(value)
-    if hasattr(value, "tolist"):
+    if hasattr(value, "tolist") and math.prod(getattr(value, "shape", ())) <= MOST_LISTED:
         return value.tolist()
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list | tuple | range):
         return [describe(item) for item in value]
-    raise ValueError(f"{value!r} cannot be written to a checkpoint: pass a class, or a functools.partial of one")
+    raise ValueError(
+        f"a {type(value).__name__} cannot be written to a checkpoint: pass a class, or a functools.partial of one"
+    )

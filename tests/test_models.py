@@ -106,6 +106,11 @@ def test_pretrained_weights_are_loaded_or_it_is_an_error():
     network = Pretrained((1, 32, 32), 5, weights="weights.safetensors")
     network.load_pretrained()
     assert_close(network.network.conv1.weight, published.conv1.weight.sum(1, keepdim=True))
+    trained = Pretrained((1, 32, 32), 5, weights="weights.safetensors")
+    nn.init.zeros_(network.network.conv1.weight)
+    trained.load_state_dict(network.state_dict())
+    trained.load_pretrained()
+    assert not trained.network.conv1.weight.any()
     with pytest.raises(OSError, match=r"model\.network\.weights"):
         Pretrained((1, 32, 32), 5, weights="missing.safetensors").load_pretrained()
 

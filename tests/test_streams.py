@@ -62,7 +62,7 @@ def test_each_reading_sees_the_object_where_it_then_is(scheme, speed, radius_px)
         index = int(tick // slot)
         moved = Motion(offset_px=(tick - (index + 0.5) * slot) * speed, radius_px=radius_px)(objects[index : index + 1])
         expected = (frames[tick % len(frames)] * moved).sum().item()
-        assert result.readings[tick] == pytest.approx(expected, abs=0.15)
+        assert result.readings[tick] == pytest.approx(expected, abs=0.3)  # keyframes fall between exposures
         assert expected == 0 or result.passes[index, 0] <= tick < result.passes[index, 1]
 
 

@@ -94,6 +94,7 @@ def test_same_seed_same_weights(tiny_data):
         (["--data.camera.scheme=both"], ["data.camera.scheme", "differential"]),
         (["--model.network.width=1"], ["model.network.width", "hidden"]),
         (["--trainer.max_epocs=1"], ["trainer.max_epocs", "--trainer.max_epochs"]),
+        (["--trainer.max_epochs=-5"], ["max_epochs", "-5"]),
         (["--trainer.precision=bf16-true"], ["bf16-mixed"]),
         (["--data.size=${nowhere}"], ["nowhere"]),
         (["--config=missing"], ["missing", "fashion-sample"]),
@@ -173,7 +174,7 @@ def test_users_own_classes_plug_in():
 )
 def test_models_built_in_python_reload(patterns, network):
     np.save("mine.npy", np.random.default_rng(0).random((5, 32, 32)))
-    data = FashionSample(size=32, camera=Camera(Turbulence((0, 5)), detector=Detector(10)))
+    data = FashionSample(size=32, camera=Camera(Turbulence((0, 5)), detector=Detector(10), scheme="direct"))
     model = Classifier(patterns(), data.classes, network, lr=0.01)
     trainer = Trainer(
         max_steps=3, logger=False, enable_checkpointing=False, enable_progress_bar=False, accelerator="cpu"
@@ -185,6 +186,7 @@ def test_models_built_in_python_reload(patterns, network):
     x = torch.rand(2, 1, 32, 32)
     loaded = Classifier.load_from_checkpoint("model.ckpt")
     assert torch.equal(loaded(Camera()(x, loaded.patterns)), model.eval()(Camera()(x, model.patterns)))
+    assert loaded.scheme == "direct"
     assert scores("model.ckpt")["test/loss"] == pytest.approx(expected)
 
 
@@ -234,3 +236,11 @@ def test_symmetric_model_gives_a_turned_scene_the_same_logits():
     x = torch.rand(1, 1, 16, 16)
     logits = model(Camera()(torch.cat([x, x.rot90(1, (2, 3)), x.flip(3)]), model.patterns))
     torch.testing.assert_close(logits, logits[:1].expand(3, -1))
+
+
+def test_what_a_checkpoint_cannot_hold_is_refused_before_training():
+    model = Classifier(Hadamard(32, 0.1), FashionSample.classes, lambda shape, classes: MLP(shape, classes))
+    trainer = Trainer(max_steps=1, logger=False)
+    with pytest.raises(ValueError, match=r"functools\.partial"):
+        trainer.fit(model, datamodule=FashionSample(size=32))
+    assert trainer.global_step == 0

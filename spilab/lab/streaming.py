@@ -60,7 +60,7 @@ class StreamClassifier:
 
     Args:
         model: A trained `Classifier`. It is put in evaluation mode.
-        scheme: The acquisition scheme that it was trained with.
+        scheme: The acquisition scheme. None is the one that the model was trained with.
         beta: Eq. 13's factor. Near 1 only the middle of a pass votes; larger values take in more of it.
         least_share: A winner with a smaller share of the votes is "unsure".
         first_exposure: Index in the pattern sequence of the stream's first reading.
@@ -70,13 +70,14 @@ class StreamClassifier:
     def __init__(
         self,
         model: Any,
-        scheme: SchemeName = "differential",
+        scheme: SchemeName | None = None,
         beta: float = 1.25,
         least_share: float = 0.3,
         first_exposure: int = 0,
         longest_pass: int = 2**16,
     ) -> None:
-        if scheme not in SCHEMES:
+        scheme = scheme or model.scheme
+        if scheme is None or scheme not in SCHEMES:
             raise ValueError(f"scheme must be one of {', '.join(SCHEMES)}; got {scheme!r}")
         if not (beta >= 1 and 0 <= least_share <= 1 and longest_pass >= 4 * BLOCK):
             raise ValueError(

@@ -67,6 +67,8 @@ class Pretrained(nn.Module):
         weights: A local safetensors file to use instead of the model hub's.
     """
 
+    has_weights: Tensor
+
     def __init__(
         self, shape: tuple[int, ...], classes: int, name: str = "resnet18.a1_in1k", weights: str | None = None
     ) -> None:
@@ -78,11 +80,15 @@ class Pretrained(nn.Module):
         self.name, self.weights = name, weights
         self.options: dict[str, Any] = {"in_chans": _channels(shape, "Pretrained"), "num_classes": classes}
         self.network = timm.create_model(name, **self.options)
+        self.register_buffer("has_weights", torch.tensor(False))
 
     def forward(self, x: Tensor) -> Tensor:
         return self.network(x)
 
     def load_pretrained(self) -> None:
+        """Does nothing once there are weights, so that training on from a checkpoint keeps them."""
+        if self.has_weights:
+            return
         import timm
 
         source = {"file": self.weights} if self.weights else None
@@ -94,3 +100,4 @@ class Pretrained(nn.Module):
                 f"huggingface.co/timm/{self.name} and set model.network.weights to it"
             ) from error
         self.network.load_state_dict(published.state_dict())
+        self.has_weights.fill_(True)

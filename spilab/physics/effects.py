@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from ..config import Configurable
 from .numerics import check_scenes, no_autocast, widen
 from .patterns import Patterns
 from .randomness import Draws, Generators
 from .schemes import Scheme
 
 
-class SceneEffect(ABC):
+class SceneEffect(Configurable, ABC):
     """Changes the scene before the patterns sample it. `draw` holds all its randomness, and `apply` none."""
 
     def keyframes(self, exposures: int, rate_hz: float) -> int:
@@ -46,7 +47,7 @@ class Exposures:
     white: Tensor  # (batch, channel, 1): the reading of a fully lit frame
 
 
-class ReadingEffect(ABC):
+class ReadingEffect(Configurable, ABC):
     """Changes the readings (batch, channel, exposures) before they are demodulated."""
 
     @abstractmethod

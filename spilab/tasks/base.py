@@ -1,6 +1,7 @@
 """What all tasks share: the patterns, the optimiser, reproducible epochs and self-contained checkpoints."""
 
 import math
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -15,6 +16,7 @@ from ..config import Configurable
 from ..data import SceneDataModule
 from ..physics import Detector, Illumination, Motion, Optics, Patterns, Turbulence
 from ..physics.randomness import derive_seed
+from ..physics.schemes import SchemeName
 from .checkpoints import FORMAT_VERSION, read_checkpoint
 
 # A camera's parts are written as plain settings, with no class_path.
@@ -36,6 +38,7 @@ class Task(LightningModule, Configurable):
     """
 
     scores: tuple[str, ...] = ()  # logged as val/... and test/...
+    scheme: SchemeName | None = None  # that it was trained with
 
     def __init__(
         self,
@@ -88,10 +91,12 @@ class Task(LightningModule, Configurable):
         if self.trainer.precision in ("16-true", "bf16-true"):
             raise ValueError(f"precision {self.trainer.precision} would round the patterns: use bf16-mixed or 32-true")
         self.check(self._data)
-
-    def on_train_start(self) -> None:
+        if stage != "fit":
+            return
+        self.describe()  # what a checkpoint could not hold is refused before the training, not after it
+        self.scheme = self._data.camera.scheme
         for module in self.modules():
-            if self.global_step == 0 and hasattr(module, "load_pretrained"):
+            if hasattr(module, "load_pretrained"):
                 module.load_pretrained()  # type: ignore[operator]
 
     def on_train_epoch_start(self) -> None:
@@ -127,9 +132,14 @@ class Task(LightningModule, Configurable):
         return [optimizer], [{"scheduler": torch.optim.lr_scheduler.LambdaLR(optimizer, share), "interval": "step"}]
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        config = {"seed_everything": self._data.seed, "model": self.describe(), "data": self._data.describe()}
-        config["trainer"] = {name: getattr(self.trainer, name) for name in SHAPES_TRAINING}
-        checkpoint["spilab"] = {"format_version": FORMAT_VERSION, "config": config}
+        trainer = {name: getattr(self.trainer, name) for name in SHAPES_TRAINING}
+        config = {"seed_everything": self._data.seed, "model": self.describe(), "trainer": trainer}
+        with suppress(ValueError):  # a DataModule that was handed its data as an object cannot be rebuilt
+            config["data"] = self._data.describe()
+        checkpoint["spilab"] = {"format_version": FORMAT_VERSION, "config": config, "scheme": self.scheme}
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.scheme = checkpoint["spilab"]["scheme"]
 
     @classmethod
     def load_from_checkpoint(cls, checkpoint_path: str | Path, map_location: Any = "cpu") -> Self:  # type: ignore[override]
@@ -139,4 +149,5 @@ class Task(LightningModule, Configurable):
         parser.add_subclass_arguments(cls, "model")
         task = parser.instantiate(parser.parse_object({"model": checkpoint["spilab"]["config"]["model"]})).model
         task.load_state_dict(checkpoint["state_dict"])
+        task.on_load_checkpoint(checkpoint)
         return task.to(map_location).eval()
