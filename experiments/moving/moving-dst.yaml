@@ -13,8 +13,9 @@ model:
     schedule: cosine
 data:
   init_args:
+    augment: {rotate_deg: 8, zoom: [0.92, 1.08], shift: 0.02}
     camera:
-      motion: {speed_px_per_exposure: [0, 0.23], offset_px: [-7, 7], step_px: 2}
+      motion: {speed_px_per_exposure: [0, 0.23], offset_px: [-4, 4], step_px: 3}
       illumination: {ambient: [0, 100], hum: [0, 40]}
       random_start: true
 trainer:

@@ -3,7 +3,8 @@ base: moving-learned
 metric: {name: test/pass_accuracy, goal: maximize}
 parameters:
   measurements: {value: 33}
-  trainer.max_epochs: {value: 40}
+  data.val_fraction: {value: 0}
+  trainer.max_epochs: {value: 45}
 evaluate:
   conditions: {values: ["lamp, 6.626 m/s"]}
 variants:
