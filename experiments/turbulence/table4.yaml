@@ -11,5 +11,5 @@ variants:
   NWPU: {base: nwpu-hybrid}
   DOTA: {data: DOTA, data.voc: VOCdevkit/VOC2007}
   convolution blocks only: {model.network.blocks: convolution}
-  transformer blocks only: {model.network.blocks: transformer}
+  transformer blocks only: {model.network.blocks: transformer, model.lr: 0.0005}  # it diverges at 0.002
   fixed patterns: {model.pattern_lr: 0}

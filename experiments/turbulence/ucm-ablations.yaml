@@ -5,8 +5,9 @@ parameters:
   data.val_fraction: {value: 0}
 variants:
   Hybrid-CTNet: {}
+  Hybrid-CTNet, lr 0.0005: {model.lr: 0.0005}
   convolution blocks only: {model.network.blocks: convolution}
-  transformer blocks only: {model.network.blocks: transformer}
+  transformer blocks only: {model.network.blocks: transformer, model.lr: 0.0005}  # it diverges at 0.002
   fixed patterns: {model.pattern_lr: 0}
   SGD: {model.optimizer: sgd, model.lr: 0.03, model.pattern_lr: 0.03}
   image-free ViT: {model.network: ViT, model.lr: 0.0005}
