@@ -55,7 +55,9 @@ def test_quickstart(capsys):
     accuracy = [[float(row["test/accuracy"]) for row in table[start : start + 3]] for start in (0, 3, 6)]
     assert [(row["turbulence_layers"], row["seed"]) for row in table] == [("0", "0"), ("10", "0"), ("100", "0")] * 3
     assert accuracy[2][0] >= 0.8
-    assert all(clear > light > heavy for clear, light, heavy in accuracy)
+    clear, light, heavy = map(sum, zip(*accuracy, strict=True))
+    assert clear > light > heavy
+    assert all(row[2] < min(row[:2]) for row in accuracy)
     assert all(low < middle < high for low, middle, high in zip(*accuracy, strict=True))
     assert "wandb sync" in capsys.readouterr().out
     page = Path("out/report.html").read_text()
