@@ -174,6 +174,14 @@ def test_an_override_cannot_mislabel_rows(capsys):
     assert "varied by the sweep" in capsys.readouterr().err
 
 
+def test_an_overridden_fixed_value_does_not_label_the_row():
+    spec = Spec.load(write_sweep(parameters={"sampling_rate": {"value": 0.03}, "model.lr": {"value": 0.1}}))
+    (trial,) = plan(spec, SweepFolder(Path("out")), ["--model.patterns.rate=0.1", "--model.lr=0.2"])
+    columns = trial.evaluations[0].columns
+    assert (columns["sampling_rate"], columns["measurements"]) == (0.1, 78)
+    assert "model.lr" not in columns
+
+
 def test_a_folder_in_use_is_left_alone(capsys):
     Path("out").mkdir()
     with FileLock("out/.lock"):

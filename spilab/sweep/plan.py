@@ -10,7 +10,7 @@ import yaml
 from ..physics.schemes import SCHEMES
 from ..training import Experiment
 from .folder import SweepFolder, fingerprint
-from .spec import TRAINING_NAMES, Point, Spec
+from .spec import TRAINING_NAMES, Point, Spec, without_overridden
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,11 @@ class Trial:
 def plan(spec: Spec, folder: SweepFolder, overrides: list[str]) -> Iterator[Trial]:
     """Builds each trial once, so that a bad value or missing data stops the sweep before any training."""
     splits = ("val",) if spec.metric.startswith("val/") else ("val", "test")
-    for point in spec.points():
+    for asked in spec.points():
+        point = without_overridden(asked, overrides)
         label = ", ".join(f"{axis}={_cell(value)}" for axis, value in point.items())
         try:
-            experiment = _build(spec.arguments(point, overrides))
+            experiment = _build(spec.arguments(asked, overrides))
             if splits == ("val",) and not experiment.datamodule.val_fraction:
                 raise ValueError(f"the metric {spec.metric} needs data.val_fraction above 0")
             if spec.metric.split("/", 1)[1] not in experiment.model.scores:

@@ -178,7 +178,7 @@ class Spec:
                 yield from (key for value in named for key in self.variants[value])
 
     def _varied(self) -> set[str]:
-        varied = {name: axis for name, axis in self.parameters.items() if len(axis.values or "..") > 1}
+        varied = {name: axis for name, axis in self.parameters.items() if axis.values is None or len(axis.values) > 1}
         return {_short(key) for name in self._keys(varied) for key in TRAINING_NAMES.get(name, (name,))}
 
     def _settings(self, point: Point) -> list[Point]:
@@ -224,6 +224,16 @@ class Spec:
 
     def evaluation_arguments(self, condition: Point) -> list[str]:
         return [argument for values in self._settings(condition) for argument in _options(values, EVALUATION_NAMES)]
+
+
+def without_overridden(point: Point, overrides: list[str]) -> Point:
+    """The values of a point that the command line leaves in force, and that may therefore label its row."""
+    changed = {_short(override) for override in overrides}
+    return {
+        name: value
+        for name, value in point.items()
+        if not changed & set(map(_short, TRAINING_NAMES.get(name, (name,))))
+    }
 
 
 def _short(key: str) -> str:
