@@ -13,7 +13,7 @@ from omegaconf import OmegaConf
 from .recipes import load_recipe
 from .tasks.checkpoints import read_checkpoint
 
-FROM_DATA = ("classes", "channels")  # a task's arguments that the DataModule supplies
+FROM_DATA = ("classes", "channels", "scale")  # a task's arguments that the DataModule supplies
 
 
 def prepare(args: Sequence[str]) -> tuple[list[str], dict[str, Any] | None]:

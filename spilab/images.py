@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
+from .files import atomic_write
+
 SUFFIXES = {".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
 
@@ -62,3 +64,10 @@ def _to_8_bits(values: np.ndarray, white: int) -> Image.Image:
 def to_array(image: Image.Image, size: tuple[int, int]) -> np.ndarray:
     """(channel, H, W), squashed to the size."""
     return np.atleast_3d(np.array(image.resize(size[::-1], Image.Resampling.BICUBIC))).transpose(2, 0, 1)
+
+
+def save_image(path: Path, values: np.ndarray) -> None:
+    """Writes (channel, H, W) in [0, 1] as an 8-bit PNG."""
+    pixels = (255 * values.clip(0, 1)).round().astype(np.uint8)
+    with atomic_write(path) as file:
+        Image.fromarray(pixels[0] if len(pixels) == 1 else pixels.transpose(1, 2, 0)).save(file, "png")

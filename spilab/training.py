@@ -49,6 +49,8 @@ def quieten() -> None:
         ".*does not have many workers",
         ".*smaller than the logging interval",
         ".*LeafSpec",
+        ".*`srun` command is available",
+        ".*not supported by the model summary",
         ".*sync_dist=True",
     ):
         warnings.filterwarnings("ignore", message)

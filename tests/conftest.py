@@ -47,6 +47,21 @@ def generated_sets(tmp_path_factory):
     return root
 
 
+@pytest.fixture(scope="session")
+def vgg_file(tmp_path_factory):
+    """A file with the layout of the published VGG-16, for tests that do not depend on what it has learned."""
+    from safetensors.torch import save_file
+    from torchvision.models.vgg import cfgs, make_layers
+
+    torch.manual_seed(0)
+    path, layers = tmp_path_factory.mktemp("vgg") / "model.safetensors", make_layers(cfgs["D"])
+    for layer in layers:
+        if hasattr(layer, "weight"):
+            torch.nn.init.kaiming_normal_(layer.weight)
+    save_file(layers.state_dict(prefix="features."), path)
+    return path
+
+
 @pytest.fixture
 def tiny_data(generated_sets, monkeypatch):
     monkeypatch.setenv("SPILAB_DATA", str(generated_sets))

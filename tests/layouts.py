@@ -42,7 +42,35 @@ def write_detection_set(images, labels, lines, suffix):
         (labels / f"{number:03}{suffix}").write_text(lines)
 
 
+def write_photos(folder, count=12, size=(70, 50), seed=0):
+    """Blocks of random colour."""
+    rng = np.random.default_rng([seed, *folder.name.encode()])
+    folder.mkdir(parents=True)
+    for number in range(count):
+        blocks = Image.fromarray(rng.integers(0, 256, (7, 7, 3), np.uint8))
+        blocks.resize(size, Image.Resampling.NEAREST).save(folder / f"{number:04}.png")
+
+
+def write_pairs(images, masks, count=21):
+    """A bright box on noise, and its mask."""
+    rng = np.random.default_rng(list(images.name.encode()))
+    images.mkdir(parents=True)
+    masks.mkdir(parents=True)
+    for number in range(count):
+        mask, (top, left) = np.zeros((40, 48), np.uint8), rng.integers(0, 24, 2)
+        mask[top : top + 14, left : left + 20] = 255
+        Image.fromarray((mask // 3 + rng.integers(0, 170, mask.shape)).astype(np.uint8)).save(images / f"{number}.jpg")
+        Image.fromarray(mask).save(masks / f"{number}.png")
+
+
 def write_everything(root):
+    for folder in ("BSDS500/data/images/train", "DIV2K/DIV2K_train_HR", "DIV2K/DIV2K_valid_HR", "Flickr2K/Flickr2K_HR"):
+        write_photos(root / folder)
+    for folder in ("BSDS500/data/images/val", "Set5", "Set14"):
+        write_photos(root / folder, 3)
+    for name in ("DUTS-TR", "DUTS-TE"):
+        write_pairs(root / name / f"{name}-Image", root / name / f"{name}-Mask")
+    write_pairs(root / "ECSSD" / "images", root / "ECSSD" / "ground_truth_mask")
     write_idx(root / "MNIST" / "raw")
     write_idx(root / "FashionMNIST" / "raw")
     write_class_folders(root / "UCMerced_LandUse" / "Images")

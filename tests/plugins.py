@@ -77,4 +77,5 @@ class RankReport(Callback):
 
     def on_train_end(self, trainer, pl_module):
         report = {"noise": self.noise, "patterns": pl_module.patterns.render().tolist()}
+        report["weights"] = [parameter.sum().item() for parameter in pl_module.parameters()]
         Path(f"rank{trainer.global_rank}.json").write_text(json.dumps(report))

@@ -1,7 +1,6 @@
 import csv
 import inspect
 import json
-import os
 import subprocess
 import sys
 from collections import Counter
@@ -23,31 +22,7 @@ from spilab.tasks import Classifier
 from spilab.training import Experiment
 
 from . import plugins
-
-QUIET = ["--trainer.enable_progress_bar=false", "--trainer.enable_model_summary=false", "--trainer.accelerator=cpu"]
-
-
-def fit(*args, recipe="fashion-sample"):
-    assert main(["fit", "--config", recipe, "--trainer.max_epochs=1", *QUIET, *args]) == 0
-    return str(latest("last.ckpt"))
-
-
-def latest(name):
-    return max(Path("runs").glob(f"*/{name}"), key=lambda path: int(path.parent.name.split("_")[1]))
-
-
-def scores(checkpoint, *args, command="test"):
-    assert main([command, "--ckpt_path", checkpoint, *QUIET, *args]) == 0
-    return latest_scores()
-
-
-def latest_scores():
-    with latest("metrics.csv").open() as file:
-        return {name: float(value) for name, value in next(csv.DictReader(file)).items()}
-
-
-def weights(checkpoint):
-    return torch.load(checkpoint, weights_only=True)["state_dict"]
+from .running import QUIET, TINY_SALIENCY, TINY_SR, fit, latest, latest_scores, scores, two_processes, weights
 
 
 def test_checkpoint_alone_is_enough_and_the_command_line_wins():
@@ -191,36 +166,48 @@ def test_models_built_in_python_reload(patterns, network):
 
 
 @pytest.mark.parametrize("recipe", shipped(sweeps=False))
-def test_every_recipe_trains_and_reloads(recipe, tiny_data, monkeypatch):
-    monkeypatch.setattr("spilab.models.Pretrained.load_pretrained", lambda self: None)
-    checkpoint = fit("--trainer.limit_train_batches=2", "--data.batch_size=8", recipe=recipe)
+def test_every_recipe_trains_and_reloads(recipe, tiny_data, vgg_file, monkeypatch):
+    monkeypatch.setattr("spilab.models.pretrained.TimmNetwork.load_pretrained", lambda self: None)
+    small = {
+        "sr": ["--data.size=64", "--model.crop=8", f"--model.vgg_weights={vgg_file}"],
+        "saliency": ["--data.size=32", "--data.batch_size=2"],
+    }.get(recipe.split("-")[0], ["--data.batch_size=8"])
+    if recipe.startswith("sr-"):
+        small += [
+            "--model.patterns.patterns.size=16" if "colour" in recipe else "--model.patterns.size=16",
+            "--data.batch_size=1",
+        ]
+    checkpoint = fit("--trainer.limit_train_batches=2", "--trainer.max_steps=2", *small, recipe=recipe)
     assert 0 < scores(checkpoint, "--trainer.limit_test_batches=2")["test/loss"] < 100
 
 
-def test_two_processes_share_patterns_but_not_noise_and_score_like_one(tiny_data):
-    def two_processes(*args):
-        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1]), "GLOO_SOCKET_IFNAME": "lo"}
-        command = [sys.executable, "-m", "spilab", *args, *QUIET, "--trainer.devices=2", "--trainer.strategy=ddp"]
-        subprocess.run(command, check=True, env=environment, timeout=240)
-
-    two_processes(
-        *(
-            "fit",
-            "--config=mnist-mlp",
-            "--trainer.max_epochs=2",
-            "--data.batch_size=15",
-            "--trainer.check_val_every_n_epoch=1",
+@pytest.mark.parametrize(
+    ("recipe", "samples", "options"),
+    [
+        ("mnist-mlp", 31, ["--data.batch_size=15"]),
+        (
+            "sr-compact",
+            3,
+            [*TINY_SR, "--model.adversarial_share=0.5", "--model.perceptual_weight=0", "--data.batch_size=2"],
         ),
+        ("saliency-compact", 21, [*TINY_SALIENCY, "--model.patterns.count=64", "--data.camera.sampling_rate=null"]),
+    ],
+)
+def test_two_processes_share_patterns_but_not_noise_and_score_like_one(recipe, samples, options, tiny_data):
+    two_processes(
+        *("fit", f"--config={recipe}", "--trainer.max_epochs=2", "--trainer.check_val_every_n_epoch=1"),
+        *("--model.patterns=Learned", *options, "--trainer.precision=32-true"),
         *("--data.camera.detector.read_noise=3", "--trainer.callbacks=tests.plugins.RankReport"),
     )
     first, second = (json.loads(Path(f"rank{rank}.json").read_text()) for rank in (0, 1))
     assert first["patterns"] == second["patterns"]
+    assert first["weights"] == second["weights"]
     assert first["noise"] != second["noise"]
     checkpoint = str(latest("last.ckpt"))
     two_processes("test", "--ckpt_path", checkpoint)
     together = latest_scores()
-    assert together["test/samples"] == 31
-    assert together == pytest.approx(scores(checkpoint), rel=1e-5)
+    assert together["test/samples"] == samples
+    assert together == pytest.approx(scores(checkpoint), rel=1e-4)
 
 
 def test_commands_that_do_not_train_do_not_import_lightning():

@@ -2,13 +2,11 @@
 
 import os
 import sys
-from pathlib import Path
 
 from lightning.pytorch.loggers import WandbLogger
 
-from ..callbacks import LastCheckpoint
+from ..callbacks import LastCheckpoint, PredictionWriter
 from ..recipes import shipped
-from ..tables import write_csv
 from ..tracking import choose_mode
 from ..training import Experiment, quieten
 
@@ -30,16 +28,13 @@ def run(command: str, args: list[str]) -> int:
         raise ValueError("there is no validation set: data.val_fraction is 0")
     if any(isinstance(logger, WandbLogger) for logger in trainer.loggers):
         choose_mode()
-    result = getattr(trainer, command)(
-        experiment.model, datamodule=experiment.datamodule, ckpt_path=checkpoint, weights_only=True
-    )
+    options = {"datamodule": experiment.datamodule, "ckpt_path": checkpoint, "weights_only": True}
     if command == "predict":
-        suffix = f"-rank{trainer.global_rank}" if trainer.world_size > 1 else ""
-        path = Path(trainer.log_dir or trainer.default_root_dir) / f"predictions{suffix}.csv"
-        write_csv(
-            path, [dict(zip(batch, row, strict=True)) for batch in result for row in zip(*batch.values(), strict=True)]
-        )
-        print(f"Predictions: {path}")
+        trainer.callbacks.append(writer := PredictionWriter())  # type: ignore[attr-defined]
+        options["return_predictions"] = False
+    getattr(trainer, command)(experiment.model, **options)
+    if command == "predict":
+        print(f"Predictions: {writer.path}")
     elif command == "fit" and isinstance(saver := trainer.checkpoint_callback, LastCheckpoint) and saver.path.exists():
         trainer.print(f"Checkpoint: {saver.path}")
     return 0

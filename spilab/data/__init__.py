@@ -4,7 +4,20 @@ from .augment import Augment
 from .batch import Batch
 from .files import Chip, ImageFiles
 from .loading import Scenes
+from .masks import MaskFiles
 from .module import SceneDataModule, Split
+from .photos import PhotoFiles
 from .streams import StreamTest
 
-__all__ = ["Augment", "Batch", "Chip", "ImageFiles", "SceneDataModule", "Scenes", "Split", "StreamTest"]
+__all__ = [
+    "Augment",
+    "Batch",
+    "Chip",
+    "ImageFiles",
+    "MaskFiles",
+    "PhotoFiles",
+    "SceneDataModule",
+    "Scenes",
+    "Split",
+    "StreamTest",
+]

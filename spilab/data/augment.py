@@ -16,6 +16,10 @@ from ..physics.randomness import Draws, check_ranges
 BATCHED_UP_TO_PX = 64  # albumentations' cost per call would dominate on smaller images
 
 
+def is_masks(targets: Tensor) -> bool:
+    return targets.ndim == 4
+
+
 @dataclass(frozen=True)
 class Augment:
     """Each amount is the most that is drawn, either way.
@@ -41,23 +45,30 @@ class Augment:
         check_ranges(self, "zoom", positive=True)
         check_ranges(self, "shift", "contrast", high=1)
 
-    def batched(self, x: Tensor, seed: int) -> Tensor:
-        """Augments small scenes (batch, channel, H, W) in [0, 1] all at once, on their device."""
+    def batched(self, x: Tensor, targets: Tensor, seed: int) -> tuple[Tensor, Tensor]:
+        """Augments small scenes (batch, channel, H, W) in [0, 1] all at once, on their device. Masks move along."""
         draws = Draws(len(x), x.device, torch.Generator(x.device).manual_seed(seed))
         turn, right, down, gain, side = (2 * draws.uniform(5) - 1).unbind(1)
+        if is_masks(targets):
+            x = torch.cat([x, targets], 1)
         if self.flip:
             x = torch.where(side[:, None, None, None] < 0, x.flip(3), x)
         if self.rotate_deg or self.shift or tuple(self.zoom) != (1, 1):
             shifts = right * (self.shift * x.shape[3]), down * (self.shift * x.shape[2])
             x = resample(x, turn * math.radians(self.rotate_deg), *shifts, self.background, draws.value(self.zoom))
-        return (x * (1 + self.contrast * gain[:, None, None, None])).clamp(max=1) if self.contrast else x
+        if is_masks(targets):
+            x, targets = x[:, :-1], x[:, -1:]
+        return ((x * (1 + self.contrast * gain[:, None, None, None])).clamp(max=1) if self.contrast else x), targets
 
-    def one_by_one(self, images: Tensor, seed: int) -> Tensor:
-        """Augments large images (batch, channel, H, W) with albumentations, in a loader's worker."""
+    def one_by_one(self, images: Tensor, targets: Tensor, seed: int) -> tuple[Tensor, Tensor]:
+        """Augments large images (batch, channel, H, W) with albumentations, in a loader's worker. Masks move along."""
         # Left alone, it repeats the same draws in every worker and epoch.
         self._pipeline.set_random_seed(seed)
-        pictures = images.permute(0, 2, 3, 1).contiguous().numpy()
-        return torch.from_numpy(np.stack([self._pipeline(image=p)["image"] for p in pictures])).permute(0, 3, 1, 2)
+        given = {"image": images, "mask": targets} if is_masks(targets) else {"image": images}
+        arrays = (tensor.permute(0, 2, 3, 1).contiguous().numpy() for tensor in given.values())
+        samples = [self._pipeline(**dict(zip(given, sample, strict=True))) for sample in zip(*arrays, strict=True)]
+        moved = {name: torch.from_numpy(np.stack([s[name] for s in samples])).permute(0, 3, 1, 2) for name in given}
+        return moved["image"], moved.get("mask", targets)
 
     @cached_property
     def _pipeline(self) -> Any:

@@ -1,6 +1,7 @@
 """What a task's step receives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -31,6 +32,9 @@ class Batch:
     def view(self) -> Tensor:
         """The scenes as the patterns meet them, for pictures."""
         return self.camera.view(self.scenes, self._generators())
+
+    def to(self, device: torch.device) -> Self:
+        return replace(self, scenes=self.scenes.to(device), targets=self.targets.to(device))
 
     def _generators(self) -> torch.Generator | list[torch.Generator]:
         if isinstance(self.seeds, int):

@@ -1,5 +1,6 @@
 """Whole batches from a data set, in an order that depends only on the seed and the epoch."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,9 +13,20 @@ from ..physics.randomness import derive_seed
 from .augment import BATCHED_UP_TO_PX, Augment
 
 
+class Batched(Dataset[tuple[Tensor, Tensor]], ABC):
+    """A data set that cuts whole batches itself."""
+
+    @abstractmethod
+    def batch(self, indices: Tensor, seed: int | None) -> tuple[Tensor, Tensor]:
+        """Images and targets. The seed is for random choices in training, and is None in evaluation."""
+
+
 @dataclass
-class Scenes(Dataset[tuple[Tensor, Tensor]]):
-    """A data set in memory: images (n, channel, H, W), uint8 or floats in [0, 1], and their targets."""
+class Scenes(Batched):
+    """A data set in memory: images (n, channel, H, W), uint8 or floats in [0, 1], and their targets.
+
+    Targets of shape (n, 1, H, W) are masks, which augmentation moves with their images.
+    """
 
     images: Tensor
     targets: Tensor
@@ -24,6 +36,9 @@ class Scenes(Dataset[tuple[Tensor, Tensor]]):
 
     def __getitem__(self, index: Any) -> tuple[Tensor, Tensor]:
         return self.images[index], self.targets[index]
+
+    def batch(self, indices: Tensor, seed: int | None) -> tuple[Tensor, Tensor]:
+        return self[indices]
 
 
 class Request(NamedTuple):
@@ -79,12 +94,12 @@ class Batches(Dataset[Samples]):
 
     def __getitem__(self, request: Request) -> Samples:
         indices = request.indices
-        if isinstance(self.dataset, Scenes):
-            images, targets = self.dataset[indices]
+        if isinstance(self.dataset, Batched):
+            images, targets = self.dataset.batch(indices, request.seed if self.evaluation_seed is None else None)
         else:
             images, targets = default_collate([self.dataset[index] for index in indices.tolist()])
         if self.evaluation_seed is not None:
             return Samples(images, targets, indices, [derive_seed(self.evaluation_seed, i) for i in indices.tolist()])
         if self.augment and max(images.shape[2:]) > BATCHED_UP_TO_PX:
-            images = self.augment.one_by_one(images, request.seed)
+            images, targets = self.augment.one_by_one(images, targets, request.seed)
         return Samples(images, targets, indices, request.seed)

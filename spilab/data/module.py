@@ -6,14 +6,13 @@ from typing import Any, Literal
 
 import torch
 from lightning.pytorch import LightningDataModule
-from torch.nn import functional as F
 from torch.utils.data import DataLoader, Dataset
 
 from ..config import Configurable
 from ..physics import Camera
-from ..physics.numerics import Size, height_width
+from ..physics.numerics import Size, height_width, resize
 from ..physics.randomness import derive_seed
-from .augment import BATCHED_UP_TO_PX, Augment
+from .augment import BATCHED_UP_TO_PX, Augment, is_masks
 from .batch import Batch
 from .loading import Batches, Request, Samples, Shards
 from .streams import StreamTest
@@ -72,6 +71,11 @@ class SceneDataModule(LightningDataModule, Configurable, ABC):
         indices = torch.linspace(0, len(dataset) - 1, min(count, len(dataset)), dtype=torch.float64).round().long()
         return self.on_after_batch_transfer(Batches(dataset, None, 0)[Request(indices, 0)])
 
+    @property
+    def shown_split(self) -> Split:
+        """Where a report's pictures come from."""
+        return "val" if self.val_fraction else "train"
+
     def train_dataloader(self) -> DataLoader[Samples]:
         return self._loader("train")
 
@@ -110,9 +114,13 @@ class SceneDataModule(LightningDataModule, Configurable, ABC):
         return self.trainer.fit_loop.epoch_progress.current.processed if self.trainer else 0  # type: ignore[attr-defined]
 
     def on_after_batch_transfer(self, batch: Samples, dataloader_idx: int = 0) -> Batch:
-        scenes = batch.images / 255 if batch.images.dtype == torch.uint8 else batch.images
+        scenes, targets = _as_floats(batch.images), batch.targets
+        targets = _as_floats(targets) if is_masks(targets) else targets
         if self.augment and isinstance(batch.seeds, int) and max(scenes.shape[2:]) <= BATCHED_UP_TO_PX:
-            scenes = self.augment.batched(scenes, derive_seed(batch.seeds, "augment"))
-        if scenes.shape[2:] != self.size:
-            scenes = F.interpolate(scenes, self.size, mode="bilinear", antialias=scenes.shape[2] > self.size[0])
-        return Batch(scenes, batch.targets, batch.indices, self.camera, batch.seeds)
+            scenes, targets = self.augment.batched(scenes, targets, derive_seed(batch.seeds, "augment"))
+        targets = resize(targets, self.size) if is_masks(targets) else targets
+        return Batch(resize(scenes, self.size), targets, batch.indices, self.camera, batch.seeds)
+
+
+def _as_floats(images: torch.Tensor) -> torch.Tensor:
+    return images / 255 if images.dtype == torch.uint8 else images.float() if images.dtype == torch.bool else images

@@ -2,10 +2,9 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from ..physics import Bayer, Learned, Measurement, Patterns
-from ..physics.numerics import block_mean
+from ..physics.numerics import block_mean, resize
 from ..reconstruct import cgi, dgi
 
 
@@ -87,7 +86,7 @@ class Backprojection(nn.Module):
         if image.shape[2:] == (block * self.shape[1], block * self.shape[2]):
             image = block_mean(image, block)
         else:
-            image = F.interpolate(image, self.shape[1:], mode="bilinear", antialias=block > 0)
+            image = resize(image, self.shape[1:])
         return self.standardise(image).contiguous(memory_format=torch.channels_last)
 
 

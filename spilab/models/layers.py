@@ -2,12 +2,21 @@
 
 import math
 
+import torch
 from torch import nn
 
 
-def conv_norm(inputs: int, outputs: int, kernel: int, groups: int = 1) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, groups=groups, bias=False)
+def conv_norm(inputs: int, outputs: int, kernel: int, groups: int = 1, dilation: int = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, kernel, 1, kernel // 2 * dilation, dilation, groups, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs))
+
+
+def channels_last(network: nn.Module) -> nn.Module:
+    """The network with its 2-D kernels in the layout that convolves fastest."""
+    for module in network.modules():
+        if isinstance(module, nn.Conv2d):
+            module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network
 
 
 def as_map(shape: tuple[int, ...], side: int) -> tuple[nn.Module, int]:

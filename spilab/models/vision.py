@@ -1,14 +1,12 @@
 """Standard image networks, adapted to a front end's output."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
 from .layers import as_map
 
 
-def _channels(shape: tuple[int, ...], network: str) -> int:
+def image_channels(shape: tuple[int, ...], network: str) -> int:
     if len(shape) != 3:
         raise ValueError(f"{network} takes images: set model.front_end to Backprojection or GhostImage")
     return shape[0]
@@ -55,49 +53,5 @@ class MobileNetV3(nn.Sequential):
 
         # Its own batch norm momentum of 0.01 leaves the statistics stale after a short training.
         network = mobilenet_v3_large(num_classes=classes, norm_layer=nn.BatchNorm2d)
-        network.features[0][0] = nn.Conv2d(_channels(shape, "MobileNetV3"), 16, 3, stride=2, padding=1, bias=False)
+        network.features[0][0] = nn.Conv2d(image_channels(shape, "MobileNetV3"), 16, 3, stride=2, padding=1, bias=False)
         super().__init__(network)
-
-
-class Pretrained(nn.Module):
-    """A timm network whose published weights are fetched when training starts. Its checkpoints need no download.
-
-    Args:
-        name: The model's name in timm.
-        weights: A local safetensors file to use instead of the model hub's.
-    """
-
-    has_weights: Tensor
-
-    def __init__(
-        self, shape: tuple[int, ...], classes: int, name: str = "resnet18.a1_in1k", weights: str | None = None
-    ) -> None:
-        import timm
-
-        super().__init__()
-        if not timm.is_model(name):
-            raise ValueError(f"name must be a model that timm.list_models() shows; got {name!r}")
-        self.name, self.weights = name, weights
-        self.options: dict[str, Any] = {"in_chans": _channels(shape, "Pretrained"), "num_classes": classes}
-        self.network = timm.create_model(name, **self.options)
-        self.register_buffer("has_weights", torch.tensor(False))
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.network(x)
-
-    def load_pretrained(self) -> None:
-        """Does nothing once there are weights, so that training on from a checkpoint keeps them."""
-        if self.has_weights:
-            return
-        import timm
-
-        source = {"file": self.weights} if self.weights else None
-        try:
-            published = timm.create_model(self.name, pretrained=True, pretrained_cfg_overlay=source, **self.options)
-        except Exception as error:  # the hub's client raises many kinds
-            raise OSError(
-                f"cannot load the weights of {self.name}: {error}. Without a network, download model.safetensors from "
-                f"huggingface.co/timm/{self.name} and set model.network.weights to it"
-            ) from error
-        self.network.load_state_dict(published.state_dict())
-        self.has_weights.fill_(True)

@@ -38,6 +38,15 @@ class Measurement:
     mask: Tensor | None = None
     start: Tensor | None = None
 
+    def size(self, patterns: Patterns) -> Tensor:
+        """(batch, 1, 1): for orthogonal patterns, the root mean square of the reconstruction. Never quite 0."""
+        power = (self.coefficients.square() / patterns.energy().clamp(min=1e-12)).mean(1, keepdim=True)
+        return (power.sum(2, keepdim=True) / patterns.pixels).clamp(min=1e-30).sqrt()
+
+    def scaled(self, gain: Tensor | float) -> "Measurement":
+        flux = None if self.flux is None else self.flux * gain
+        return Measurement(self.coefficients * gain, self.readings * gain, flux, self.mask, self.start)
+
 
 @dataclass(frozen=True)
 class Camera:
@@ -60,6 +69,9 @@ class Camera:
         random_start: Begin each acquisition at a random pattern, as a window cut from a looping sequence does.
         scene_effects: Your own degradations of the scene, applied after turbulence and before the optics.
         reading_effects: Your own degradations of the readings, applied after the detector.
+        rate_steps: Draw `sampling_rate` from this many rates only, the range's ends included. 2 is its two ends.
+        noise_scale: Multiplies all that the light and the detector add to a sample's readings. A range from 0 gives
+            nearly clean samples too, which several independent ranges seldom do.
     """
 
     turbulence: Turbulence | None = None
@@ -73,10 +85,14 @@ class Camera:
     random_start: bool = False
     scene_effects: Sequence[SceneEffect] = ()
     reading_effects: Sequence[ReadingEffect] = ()
+    rate_steps: int | None = None
+    noise_scale: Range | None = None
 
     def __post_init__(self) -> None:
         check_ranges(self, "rate_hz", positive=True)
         check_ranges(self, "sampling_rate", positive=True, high=1)
+        check_ranges(self, "rate_steps", low=2)
+        check_ranges(self, "noise_scale")
         if self.scheme not in SCHEMES:
             raise ValueError(f"scheme must be one of {', '.join(SCHEMES)}; got {self.scheme!r}")
 
@@ -154,20 +170,24 @@ class Camera:
 
     def detect(self, readings: Tensor, patterns: Patterns, ticks: Tensor, white: Tensor, draws: Draws) -> Tensor:
         """Adds the light's fluctuations and the detector's noise to clean readings."""
-        exposures = Exposures(patterns, SCHEMES[self.scheme], ticks, self.rate_hz, white)
+        exposures, clean = Exposures(patterns, SCHEMES[self.scheme], ticks, self.rate_hz, white), readings
         for effect in filter(None, (self.illumination, self.detector, *self.reading_effects)):
             readings = effect.apply(readings, exposures, *effect.draw(draws, *readings.shape[1:]))
-        return readings
+        if self.noise_scale is None:
+            return readings
+        return clean.addcmul(readings - clean, draws.value(self.noise_scale)[:, None, None])
 
     def _scene_effects(self) -> list[SceneEffect]:
         return list(filter(None, (self.motion, self.turbulence, *self.scene_effects, self.optics)))
 
-    @staticmethod
-    def _counts(sampling_rate: Range, pixels: int, draws: Draws) -> Tensor:
+    def _counts(self, sampling_rate: Range, pixels: int, draws: Draws) -> Tensor:
         low, high = bounds(sampling_rate)
         if low == high:
             return draws.value(max(1, round(low * pixels)))
-        return (low * pixels * (high / low) ** draws.uniform()).round().clamp(min=1)
+        place = draws.uniform()
+        if self.rate_steps:
+            place = (place * self.rate_steps).floor() / (self.rate_steps - 1)
+        return (low * pixels * (high / low) ** place).round().clamp(min=1)
 
     def _ticks(self, patterns: Patterns, draws: Draws) -> Tensor:
         count = SCHEMES[self.scheme].count(patterns)

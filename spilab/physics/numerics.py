@@ -72,6 +72,13 @@ def block_mean(x: Tensor, side: int) -> Tensor:
     return F.avg_pool2d(x.unflatten(-2, (-1, side)).sum(-2), (1, side), divisor_override=side * side)
 
 
+def resize(x: Tensor, size: Sequence[int]) -> Tensor:
+    """Bilinear, and without aliasing when it shrinks."""
+    if tuple(x.shape[2:]) == tuple(size):
+        return x
+    return F.interpolate(x, tuple(size), mode="bilinear", antialias=x.shape[2] > size[0])
+
+
 def convolve(x: Tensor, kernels: Tensor, period: list[int], start: int, size: tuple[int, int]) -> Tensor:
     """A window of each zero-padded scene's convolution with its kernel, by an FFT of at least `period` points."""
     period = [fft_length(max(side, kernel)) for side, kernel in zip(period, kernels.shape[1:], strict=True)]

@@ -101,6 +101,17 @@ def heat_map(summary: Summary) -> Figure | None:
     return figure
 
 
+def precision_recall(curves: dict[str, np.ndarray]) -> Figure:
+    """A line for each method's (precision, recall) at all thresholds."""
+    figure = Figure((4.4, 3), layout="constrained")
+    plot = figure.subplots()
+    for name, (precision, recall) in curves.items():
+        plot.plot(recall[recall > 0], precision[recall > 0], label=name.replace("_", " "))
+    plot.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1))
+    plot.legend(frameon=False)
+    return figure
+
+
 def confusion_matrix(counts: np.ndarray, classes: list[str]) -> Figure:
     """Each row is a true class, shaded by the share of it that got each answer."""
     side = min(8, 2.2 + 0.16 * len(classes))

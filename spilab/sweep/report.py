@@ -93,6 +93,10 @@ def latex_table(header: list[str], rows: list[list[str]]) -> str:
 def _card(summary: Summary, cell: Cell) -> dict[str, Any]:
     with np.load(cell.results[0].pictures) as saved:
         pictures = {name: _image_uri(saved[name]) for name in ("patterns", "scenes")}
+        if "panel" in saved:
+            pictures |= {"panel": _image_uri(saved["panel"]), "caption": str(saved["caption"])}
+        if curves := {name.removeprefix("curve_"): saved[name] for name in saved if name.startswith("curve_")}:
+            pictures["precision_recall"] = _figure_uri(charts.precision_recall(curves), "png")
         if "confusion" in saved:
             pictures["confusion"] = _figure_uri(
                 charts.confusion_matrix(saved["confusion"], saved["classes"].tolist()), "png"

@@ -39,6 +39,7 @@ EVALUATION_NAMES = {
     "sampling_rate": ("data.camera.sampling_rate",),
     "turbulence_layers": TRAINING_NAMES["turbulence_layers"],
 }
+EVALUATION_KEYS = ("data.camera", "data.stream", "data.test_set", "data.level", "data.only", "data.without")
 Point = dict[str, Any]
 
 
@@ -151,10 +152,10 @@ class Spec:
                     "or trainer"
                 )
         for key in self._keys(self.evaluate):
-            if key not in EVALUATION_NAMES and not key.startswith(("data.camera.", "data.stream.")):
+            if key not in EVALUATION_NAMES and not key.startswith(EVALUATION_KEYS):
                 raise ValueError(
-                    f"cannot evaluate over {key!r}: use {', '.join(EVALUATION_NAMES)}, or a key under data.camera or "
-                    "data.stream"
+                    f"cannot evaluate over {key!r}: use {', '.join(EVALUATION_NAMES)}, or a key under "
+                    f"{', '.join(EVALUATION_KEYS)}"
                 )
         trials = self.run_cap or math.inf
         if self.method == "grid":

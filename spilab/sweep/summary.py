@@ -24,6 +24,9 @@ class Cell:
     def __getitem__(self, column: str) -> Any:
         return self.results[0].row.get(column)
 
+    def average(self, column: str) -> float:
+        return statistics.fmean(result.row.get(column, math.nan) for result in self.results)
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -54,27 +57,40 @@ class Summary:
         return 100 * value if self.is_percentage else value
 
     def number(self, value: float) -> str:
+        if math.isnan(value):
+            return ""
         return f"{100 * value:.1f}" if self.is_percentage else f"{value:.4g}"
 
     def label(self, cell: Cell, axes: list[str] | None = None) -> str:
         return ", ".join(describe(axis, cell[axis]) for axis in (self.axes if axes is None else axes))
 
+    @property
+    def baselines(self) -> dict[str, str]:
+        """The columns that hold the same metric for other methods, such as test/psnr_bicubic."""
+        columns = (column for cell in self.cells for column in cell.results[0].row)
+        return {c[len(self.metric) + 1 :].replace("_", " "): c for c in columns if c.startswith(f"{self.metric}_")}
+
     def table(self) -> tuple[list[str], list[list[str]]]:
         columns = list(dict.fromkeys([*self.axes, "measurements", "exposures"]))
         columns += ["d_over_r0"] if any(cell["d_over_r0"] for cell in self.cells) else []
+        beside = self.baselines
         rows = [
             [
                 *(text(column, cell[column]) for column in columns),
+                *(self.number(cell.average(column)) for column in beside.values()),
                 self.number(cell.mean),
                 " to ".join(map(self.number, cell.interval or ())),
             ]
             for cell in self.cells
         ]
-        return [*map(title, columns), self.metric_title, "95% interval"], rows
+        return [*map(title, columns), *beside, self.metric_title, "95% interval"], rows
 
     @property
     def interval_note(self) -> str:
-        if any(len(cell.results) > 1 for cell in self.cells):
+        repeated = any(len(cell.results) > 1 for cell in self.cells)
+        if not self.is_percentage:
+            return "Values are means over seeds, with Student's t intervals." if repeated else "Each value is one run."
+        if repeated:
             return (
                 "Values are means over seeds, with Student's t intervals; a single run has Wilson's interval "
                 "over its samples."

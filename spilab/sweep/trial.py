@@ -103,6 +103,8 @@ def _train_and_score(job: Job, run: wandb.Run) -> None:
         summary, pictures = model.summarise(data)
         scores = dict(sorted(scores.items())) | summary
         images = {name: wandb.Image(pictures[name]) for name in ("patterns", "scenes")}
+        if "panel" in pictures:
+            images["panel"] = wandb.Image(pictures["panel"], caption=str(pictures["caption"]))
         run.log(evaluation.columns | scores | images)
         with atomic_write(job.folder / "scores" / f"{evaluation.id}.npz") as file:
             np.savez_compressed(file, **pictures)  # type: ignore[arg-type]

@@ -2,5 +2,7 @@
 
 from .base import Task
 from .classification import Classifier, SVMClassifier
+from .saliency import SaliencyDetector
+from .super_resolution import SuperResolver
 
-__all__ = ["Classifier", "SVMClassifier", "Task"]
+__all__ = ["Classifier", "SVMClassifier", "SaliencyDetector", "SuperResolver", "Task"]

@@ -1,6 +1,7 @@
 """What all tasks share: the patterns, the optimiser, reproducible epochs and self-contained checkpoints."""
 
 import math
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -9,12 +10,13 @@ import numpy as np
 import torch
 from jsonargparse import ArgumentParser, set_parsing_settings
 from lightning.pytorch import LightningModule
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..analysis import contact_sheet, pattern_picture, spectral_statistics
 from ..config import Configurable
-from ..data import SceneDataModule
-from ..physics import Detector, Illumination, Motion, Optics, Patterns, Turbulence
+from ..data import Batch, SceneDataModule, Split
+from ..physics import Detector, Illumination, Measurement, Motion, Optics, Patterns, Turbulence
 from ..physics.randomness import derive_seed
 from ..physics.schemes import SchemeName
 from .checkpoints import FORMAT_VERSION, read_checkpoint
@@ -23,6 +25,15 @@ from .checkpoints import FORMAT_VERSION, read_checkpoint
 set_parsing_settings(subclasses_disabled=[Turbulence, Motion, Optics, Illumination, Detector])
 SHAPES_TRAINING = ("max_epochs", "max_steps", "precision", "accumulate_grad_batches", "gradient_clip_val")
 WARM_UP = 0.1  # share of the steps
+FrontEnd = Callable[[Patterns, int], nn.Module]
+
+
+def cosine_share(step: int, steps: int) -> float:
+    """The share of the peak learning rate: a linear rise, then half a cosine."""
+    rise = max(1, round(WARM_UP * steps))
+    if step < rise:
+        return (step + 1) / rise
+    return (1 + math.cos(math.pi * min(1, (step - rise) / max(1, steps - rise)))) / 2
 
 
 class Task(LightningModule, Configurable):
@@ -35,10 +46,13 @@ class Task(LightningModule, Configurable):
         pattern_lr: Peak learning rate of learned patterns, whose values are of order 1.
         weight_decay: On the network's weight matrices and kernels.
         schedule: A linear warm-up over a tenth of the steps and a cosine decay, or a constant rate.
+        normalise: Divide each measurement by its own size, so that the detector's gain cannot matter. The scene's
+            overall brightness is then lost too.
     """
 
     scores: tuple[str, ...] = ()  # logged as val/... and test/...
     scheme: SchemeName | None = None  # that it was trained with
+    channels = 1
 
     def __init__(
         self,
@@ -48,6 +62,7 @@ class Task(LightningModule, Configurable):
         pattern_lr: float = 1e-2,
         weight_decay: float = 1e-4,
         schedule: Literal["cosine", "constant"] = "cosine",
+        normalise: bool | None = None,
     ) -> None:
         super().__init__()
         if not (lr > 0 and pattern_lr >= 0 and weight_decay >= 0):
@@ -56,11 +71,17 @@ class Task(LightningModule, Configurable):
                 f"{weight_decay}"
             )
         self.patterns, self.optimizer_name, self.schedule = patterns, optimizer, schedule
-        self.lr, self.pattern_lr, self.weight_decay = lr, pattern_lr, weight_decay
+        self.lr, self.pattern_lr, self.weight_decay, self.normalise = lr, pattern_lr, weight_decay, normalise
+
+    def prepared(self, measurement: Measurement) -> Measurement:
+        """The measurement as a front end receives it."""
+        return measurement.scaled(1 / measurement.size(self.patterns)) if self.normalise else measurement
 
     def check(self, data: SceneDataModule) -> None:
         """Refuses data that this task cannot work on."""
         data.camera.check(self.patterns, data.size)
+        if data.channels != self.channels:
+            raise ValueError(f"the model takes {self.channels} channels, but the data has {data.channels}")
 
     def cost(self) -> dict[str, int]:
         """Sizes for a sweep's table."""
@@ -72,7 +93,7 @@ class Task(LightningModule, Configurable):
     def summarise(self, data: SceneDataModule) -> tuple[dict[str, float], dict[str, np.ndarray]]:
         """Figures and pictures for a sweep's report, after an evaluation."""
         spectra = {f"spectrum/{name}": values for name, values in spectral_statistics(self.patterns).items()}
-        batch = data.examples("train", 8)
+        batch = data.examples("train", 8).to(self.device)
         seen = F.interpolate(batch.view(), data.size)
         pictures = {
             "patterns": pattern_picture(self.patterns),
@@ -104,32 +125,57 @@ class Task(LightningModule, Configurable):
         torch.manual_seed(derive_seed(self._data.seed, self.global_rank, self.current_epoch, "task"))
 
     def configure_optimizers(self) -> Any:
-        patterns = list(self.patterns.parameters())
-        network = [p for p in self.parameters() if all(p is not q for q in patterns)]
+        optimizer = self._optimizer(self.parameters(), self.patterns.parameters())
+        if self.schedule == "constant":
+            return optimizer
+        steps = self._steps()
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: cosine_share(step, steps))
+        return [optimizer], [{"scheduler": schedule, "interval": "step"}]
+
+    def _optimizer(self, weights: Iterable[nn.Parameter], patterns: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
+        patterns = list(patterns)
+        network = [p for p in weights if all(p is not q for q in patterns)]
         groups = [
             {"params": [p for p in network if p.ndim > 1], "weight_decay": self.weight_decay},
             {"params": [p for p in network if p.ndim <= 1], "weight_decay": 0.0},
             {"params": patterns, "lr": self.pattern_lr, "weight_decay": 0.0},
         ]
-        optimizer: torch.optim.Optimizer
         if self.optimizer_name == "sgd":
-            optimizer = torch.optim.SGD(groups, self.lr, momentum=0.9, nesterov=True)
-        else:
-            # Lightning cannot clip the gradients of a fused optimiser under mixed precision.
-            optimizer = torch.optim.AdamW(groups, self.lr, fused=not self.trainer.gradient_clip_val)
-        if self.schedule == "constant":
-            return optimizer
+            return torch.optim.SGD(groups, self.lr, momentum=0.9, nesterov=True)
+        # Lightning cannot clip the gradients of a fused optimiser under mixed precision.
+        return torch.optim.AdamW(groups, self.lr, fused=not self.trainer.gradient_clip_val)
+
+    def _steps(self) -> int:
         steps = self.trainer.estimated_stepping_batches
         if not 0 <= steps < math.inf:
             raise ValueError("the cosine schedule needs an end: set trainer.max_epochs, or model.schedule to constant")
-        warm_up = max(1, round(WARM_UP * steps))
+        return int(steps)
 
-        def share(step: int) -> float:
-            if step < warm_up:
-                return (step + 1) / warm_up
-            return (1 + math.cos(math.pi * min(1, (step - warm_up) / max(1, steps - warm_up)))) / 2
+    def _log_losses(self, **losses: Tensor) -> None:
+        # Logging costs as much as a small network's step, so it is skipped where no logger would write it.
+        if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
+            for name, loss in losses.items():
+                self.log(f"train/{name}", loss, prog_bar=name == "loss")
 
-        return [optimizer], [{"scheduler": torch.optim.lr_scheduler.LambdaLR(optimizer, share), "interval": "step"}]
+    def collect_scores(self, split: Split) -> dict[str, Any]:
+        """The scores of the evaluation that has just ended, `loss` among them. It resets the metrics."""
+        raise NotImplementedError
+
+    def test_step(self, batch: Batch) -> None:
+        self.validation_step(batch)
+
+    def on_validation_epoch_end(self) -> None:
+        self._log_scores("val")
+
+    def on_test_epoch_end(self) -> None:
+        self._log_scores("test")
+
+    def _log_scores(self, split: Split) -> None:
+        scores = {name: float(score) for name, score in self.collect_scores(split).items()}
+        if not math.isfinite(loss := scores["loss"]):
+            raise FloatingPointError(f"the {split} loss is {loss}: training has diverged; try a lower model.lr")
+        for name, score in scores.items():
+            self.log(f"{split}/{name}", score, prog_bar=name == self.scores[0])
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         trainer = {name: getattr(self.trainer, name) for name in SHAPES_TRAINING}

@@ -16,14 +16,14 @@ from ..analysis import multiply_adds
 from ..data import Batch, SceneDataModule, Split, StreamTest
 from ..lab.streaming import StreamClassifier, score_passes
 from ..models import MLP, Backprojection, Coefficients, SupportVectorMachine
+from ..models.layers import channels_last
 from ..physics import Measurement, Patterns, simulate_stream
 from ..physics.numerics import no_autocast
 from ..physics.randomness import derive_seed
-from .base import Task
+from .base import FrontEnd, Task
 
 PICTURED_PASSES = 6
 Network = Callable[[tuple[int, ...], int], nn.Module]
-FrontEnd = Callable[[Patterns, int], nn.Module]
 
 
 class Classifier(Task):
@@ -67,10 +67,7 @@ class Classifier(Task):
         self.symmetric = symmetric
         if symmetric and not (isinstance(self.front_end, Backprojection) and patterns.size[0] == patterns.size[1]):
             raise ValueError("symmetric needs square scenes and the front end Backprojection or GhostImage")
-        self.network = network(self.input_shape, len(classes))
-        for module in self.network.modules():
-            if isinstance(module, nn.Conv2d):
-                module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = channels_last(network(self.input_shape, len(classes)))
         self.mixup = None
         if mixup_alpha:
             from torchvision.transforms.v2 import MixUp
@@ -85,8 +82,6 @@ class Classifier(Task):
         super().check(data)
         if (classes := list(getattr(data, "classes", self.classes))) != self.classes:
             raise ValueError(f"the model's classes are {self.classes}, but the data's are {classes}")
-        if data.channels != self.channels:
-            raise ValueError(f"the model takes {self.channels} channels, but the data has {data.channels}")
 
     def cost(self) -> dict[str, int]:
         example = torch.zeros(1, *self.input_shape, device=self.device)
@@ -102,7 +97,7 @@ class Classifier(Task):
     def forward(self, measurement: Measurement) -> Tensor:
         """Logits (batch, classes)."""
         with no_autocast(self.device):
-            features = self.front_end(measurement, self.patterns)
+            features = self.front_end(self.prepared(measurement), self.patterns)
         if self.training or not self.symmetric:
             return self.network(features)
         views = (view.rot90(turns, (2, 3)) for view in (features, features.mT) for turns in range(4))
@@ -113,9 +108,7 @@ class Classifier(Task):
             scenes, targets = self.mixup(batch.scenes, batch.targets)
             batch = replace(batch, scenes=scenes, targets=targets)
         loss = F.cross_entropy(self(batch.measure(self.patterns)), batch.targets, label_smoothing=self.label_smoothing)
-        # Logging costs as much as a small network's step, so it is skipped where no logger would write it.
-        if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
-            self.log("train/loss", loss, prog_bar=True)
+        self._log_losses(loss=loss)
         return loss
 
     def _logits(self, batch: Batch) -> Tensor:
@@ -128,26 +121,15 @@ class Classifier(Task):
         self.counts.update(logits.argmax(1), batch.targets)
         self.mean_loss.update(F.cross_entropy(logits, batch.targets, reduction="none"))
 
-    def test_step(self, batch: Batch) -> None:
-        self.validation_step(batch)
-
     def predict_step(self, batch: Batch) -> dict[str, Any]:
         confidence, label = self._logits(batch).softmax(1).max(1)
         names = [self.classes[index] for index in label.tolist()]
         return {"index": batch.indices.tolist(), "label": names, "confidence": confidence.tolist()}
 
-    def on_validation_epoch_end(self) -> None:
-        self._log_scores("val")
-
-    def on_test_epoch_end(self) -> None:
-        self._log_scores("test")
-
-    def _log_scores(self, split: Split) -> None:
+    def collect_scores(self, split: Split) -> dict[str, Any]:
         self.confusion, loss = self.counts.compute().cpu(), self.mean_loss.compute()
         self.counts.reset()
         self.mean_loss.reset()
-        if not loss.isfinite():
-            raise FloatingPointError(f"the {split} loss is {float(loss)}: training has diverged; try a lower model.lr")
         right, present = self.confusion.diag(), self.confusion.sum(1)
         scores: dict[str, Any] = {
             "accuracy": right.sum() / present.sum(),
@@ -155,10 +137,9 @@ class Classifier(Task):
             "loss": loss,
             "samples": present.sum(),
         }
-        if self._data.stream and self.trainer.state.fn != "fit":
+        if self._data.stream and self.trainer.state.fn != "fit" and loss.isfinite():
             scores |= self._score_stream(self._data.stream, split)
-        for name, score in scores.items():
-            self.log(f"{split}/{name}", float(score), prog_bar=name == "accuracy")
+        return scores
 
     def _score_stream(self, test: StreamTest, split: Split) -> dict[str, float]:
         data = self._data
@@ -193,7 +174,7 @@ class SVMClassifier(Classifier):
             raise ValueError("SVMClassifier trains on one device: set trainer.devices to 1")
 
     def training_step(self, batch: Batch) -> None:  # type: ignore[override]
-        measurement = batch.measure(self.patterns)
+        measurement = self.prepared(batch.measure(self.patterns))
         self.front_end(measurement, self.patterns)  # gathers its statistics
         self._seen.append((measurement, batch.targets))
         if self.trainer.is_last_batch or len(self._seen) == self.trainer.num_training_batches:

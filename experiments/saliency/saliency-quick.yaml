@@ -1,0 +1,7 @@
+description: One compact U²-Net from random weights, trained on DUTS-TR across rates and tested on ECSSD at five.
+base: saliency-compact
+metric: {name: test/max_f, goal: maximize}
+parameters:
+  seed: {value: 0}
+evaluate:
+  sampling_rate: {values: [0.0039, 0.0156, 0.0625, 0.25, 1.0]}

@@ -1,0 +1,296 @@
+"""Blind super-resolution."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.optim.swa_utils import get_ema_multi_avg_fn
+
+from ..analysis import contact_sheet, multiply_adds
+from ..data import Batch, SceneDataModule, Split
+from ..losses import perceptual_loss, realism_loss
+from ..metrics import ImageMeans, image_scores, lpips, psnr, reprojection_residual
+from ..models import RRDBNet, UNetDiscriminator
+from ..models.layers import channels_last
+from ..models.upscaler import Generator, Upscaler, ghost_planes
+from ..models.vgg import load_vgg
+from ..physics import Measurement, Patterns
+from ..physics.numerics import no_autocast
+from .base import Task, cosine_share
+from .checkpoints import read_checkpoint
+from .sr_baselines import baseline_images, tune_tv_weight
+
+Discriminator = Callable[[int], nn.Module]
+METHODS = {
+    "model": "ours",
+    "warm_up": "ours before the adversarial stage",
+    "bicubic": "CGI + bicubic",
+    "tv": "TV + bicubic",
+}
+TV_TUNING_IMAGES, PANEL_IMAGES, PANEL_PX = 8, 4, 256
+
+
+class SuperResolver(Task):
+    """Restores and enlarges a ghost image whose degradations are unknown.
+
+    Args:
+        patterns: What the modulator shows. Its grid is `scale` times coarser than the scene.
+        generator: A class built as `generator(inputs, outputs, scale)` that gives the detail to add to bicubic.
+        discriminator: A class built as `discriminator(channels)` that gives logits for being real.
+        channels: Colour channels of the scenes. The command line takes them from the data.
+        scale: The enlargement. The command line takes it from the data.
+        crop: Train on windows of this side, in pattern pixels. They are cut after the whole field has been measured,
+            so their noise is that of the full grid. None trains on whole fields.
+        crops: Windows from each field.
+        adversarial_share: The last share of the steps, after the L1 warm-up, that add the two losses below.
+        perceptual_weight: Weight of the VGG-16 loss, beside L1's 1.
+        adversarial_weight: Weight of the discriminator's loss.
+        perceptual_stages: How many of VGG-16's five resolutions the perceptual loss compares.
+        adversarial_lr: Learning rate of both networks in the adversarial stage.
+        average_decay: Of the moving average of the generator's weights. The average gives every result.
+        start_from: A checkpoint whose generator is the starting point, for fine-tuning.
+        use_warm_up: Answer with the weights from before the adversarial stage: a higher PSNR, and less texture.
+        lpips: Score LPIPS in a test. Like the perceptual loss, it needs the VGG-16 weights.
+        vgg_weights: A safetensors file of timm's vgg16.tv_in1k, or its folder, instead of the model hub's.
+        baselines: In a test, also score CGI + bicubic and TV + bicubic.
+        tv_weight: None tunes it on training images, under the test's camera.
+    """
+
+    scores = ("psnr", "ssim", "ms_ssim", "lpips", "residual", "loss")
+    started: Tensor
+
+    def __init__(
+        self,
+        patterns: Patterns,
+        generator: Generator = RRDBNet,
+        discriminator: Discriminator = UNetDiscriminator,
+        channels: int = 1,
+        scale: int = 4,
+        crop: int | None = None,
+        crops: int = 1,
+        adversarial_share: float = 0.5,
+        perceptual_weight: float = 0.1,
+        adversarial_weight: float = 0.1,
+        perceptual_stages: int = 5,
+        adversarial_lr: float = 1e-4,
+        average_decay: float = 0.999,
+        start_from: str | None = None,
+        use_warm_up: bool = False,
+        lpips: bool = True,
+        vgg_weights: str | None = None,
+        baselines: bool = True,
+        tv_weight: float | None = None,
+        lr: float = 2e-4,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(patterns, lr=lr, **kwargs)
+        limits = {
+            f"crop must be from 4 to the patterns' side, {min(patterns.size)}": 4 <= (crop or 4) <= min(patterns.size),
+            "crops and scale must be at least 1": min(crops, scale) >= 1,
+            "adversarial_share and average_decay must be from 0 to 1": 0
+            <= adversarial_share
+            <= 1
+            >= average_decay
+            >= 0,
+            "loss weights and adversarial_lr must be at least 0": min(
+                perceptual_weight, adversarial_weight, adversarial_lr
+            )
+            >= 0,
+            "perceptual_stages must be from 1 to 5": 1 <= perceptual_stages <= 5,
+            "super-resolution keeps the scene's brightness, and cannot normalise": not self.normalise,
+        }
+        if broken := [limit for limit, holds in limits.items() if not holds]:
+            raise ValueError(broken[0])
+        self.automatic_optimization = False
+        self.channels, self.scale, self.crop, self.crops = channels, scale, crop, crops
+        self.adversarial_share, self.adversarial_lr = adversarial_share, adversarial_lr
+        self.perceptual_weight, self.adversarial_weight = perceptual_weight, adversarial_weight
+        self.perceptual_stages, self.average_decay, self.start_from = perceptual_stages, average_decay, start_from
+        self.use_warm_up, self.lpips, self.vgg_weights = use_warm_up, lpips, vgg_weights
+        self.baselines, self.tv_weight = baselines, tv_weight
+        self.generator = Upscaler(generator, patterns, channels, scale)
+        self.averaged = copy.deepcopy(self.generator).requires_grad_(False)
+        self.warmed_up = copy.deepcopy(self.averaged) if adversarial_share else self.averaged
+        self.discriminator = channels_last(discriminator(channels)) if adversarial_share else nn.Identity()
+        self.register_buffer("started", torch.tensor(False))
+        self.means = nn.ModuleDict({method: ImageMeans(self.scores) for method in (*METHODS, "truth")})
+        self._tuned_tv_weight: float | None = None
+
+    def check(self, data: SceneDataModule) -> None:
+        super().check(data)
+        if data.size != (self.scale * self.patterns.size[0], self.scale * self.patterns.size[1]):
+            raise ValueError(
+                f"super-resolution by {self.scale} needs scenes {self.scale} times the patterns' size, from data such "
+                "as BSDS500 or PhotoFolder"
+            )
+
+    def cost(self) -> dict[str, int]:
+        planes = torch.zeros(1, self.generator.inputs, *self.patterns.size, device=self.device)
+        parameters = sum(p.numel() for p in self.generator.parameters())
+        return super().cost() | {
+            "network_parameters": parameters,
+            "network_flops": multiply_adds(self.generator, planes),
+        }
+
+    def forward(self, measurement: Measurement) -> Tensor:
+        """The restored scenes (batch, channel, H, W) in [0, 1]."""
+        return (self.warmed_up if self.use_warm_up else self.averaged)(self._planes(measurement)).clamp(0, 1)
+
+    def _planes(self, measurement: Measurement) -> Tensor:
+        with no_autocast(self.device):
+            return ghost_planes(measurement, self.patterns)
+
+    def load_pretrained(self) -> None:
+        if self.trainer.gradient_clip_val or self.trainer.accumulate_grad_batches > 1:
+            raise ValueError("super-resolution takes no trainer.gradient_clip_val or accumulate_grad_batches")
+        if (self.adversarial_share and self.perceptual_weight) or self.lpips:
+            load_vgg(self.vgg_weights, self.trainer.strategy.root_device)  # now, not after hours of warm-up
+        if self.start_from and not self.started:
+            weights = read_checkpoint(self.start_from)["state_dict"]
+            source = "averaged." if self.adversarial_share else "warmed_up."
+            weights = {name.removeprefix(source): value for name, value in weights.items() if name.startswith(source)}
+            try:
+                for network in (self.generator, self.averaged, self.warmed_up):
+                    network.load_state_dict(weights)
+            except RuntimeError as error:
+                raise ValueError(f"{self.start_from} does not hold a generator of the size asked for") from error
+        self.started.fill_(True)
+
+    def configure_optimizers(self) -> Any:
+        self._warm_up_steps = round((1 - self.adversarial_share) * self._steps())
+        optimizers = [self._optimizer(self.generator.parameters(), self.patterns.parameters())]
+        if self.adversarial_share:
+            optimizers.append(self._optimizer(self.discriminator.parameters(), []))
+        return optimizers
+
+    def windows(self, planes: Tensor, scenes: Tensor) -> tuple[Tensor, Tensor]:
+        """Random windows of the generator's input, and the same parts of the scenes."""
+        if self.crop is None:
+            return planes, scenes
+        rows, columns = (torch.randint(side - self.crop + 1, (len(planes), self.crops)) for side in self.patterns.size)
+        field = torch.arange(len(planes))[:, None]
+
+        def cut(images: Tensor, step: int) -> Tensor:
+            side = step * (self.crop or 0)
+            return images.unfold(2, side, step).unfold(3, side, step)[field, :, rows, columns].flatten(0, 1)
+
+        return cut(planes, 1), cut(scenes, self.scale)
+
+    def training_step(self, batch: Batch) -> None:
+        step = self.global_step
+        adversarial = bool(self.adversarial_share) and step >= self._warm_up_steps
+        planes, truth = self.windows(self._planes(batch.measure(self.patterns)), batch.scenes)
+        images = self.generator(planes)
+        losses = {"l1": F.l1_loss(images, truth)}
+        loss = losses["l1"]
+        if adversarial:
+            losses |= self._adversarial_losses(images, truth)
+            loss = (
+                loss + self.perceptual_weight * losses["perceptual"] + self.adversarial_weight * losses["adversarial"]
+            )
+        self._log_losses(loss=loss, **losses)
+        # One backward pass that reaches every parameter is what DDP expects, in both stages.
+        idle = 0 * sum(parameter.flatten()[0] for parameter in self.discriminator.parameters())
+        with no_autocast(self.device):
+            self.manual_backward(loss + losses.get("discriminator", idle))
+        self._update(step, adversarial)
+
+    def _adversarial_losses(self, images: Tensor, truth: Tensor) -> dict[str, Tensor]:
+        fake, real = self.discriminator(torch.cat([images.detach(), truth])).chunk(2)
+        losses = {"discriminator": realism_loss(fake, real=False) + realism_loss(real, real=True)}
+        frozen = {name: parameter.detach() for name, parameter in self.discriminator.named_parameters()}
+        losses["adversarial"] = realism_loss(torch.func.functional_call(self.discriminator, frozen, images), real=True)
+        losses["perceptual"] = images.new_zeros(())
+        if self.perceptual_weight:
+            losses["perceptual"] = perceptual_loss(images, truth, self.perceptual_stages, self.vgg_weights)
+        return losses
+
+    def _update(self, step: int, adversarial: bool) -> None:
+        share = cosine_share(step, self._warm_up_steps) if self.schedule == "cosine" else 1
+        share = self.adversarial_lr / self.lr if adversarial else share
+        for optimizer in self.trainer.optimizers:
+            for group, lr in zip(optimizer.param_groups, (self.lr, self.lr, self.pattern_lr), strict=True):
+                group["lr"] = share * lr
+        counted = self.optimizers()
+        (counted[0] if isinstance(counted, list) else counted).step()
+        if adversarial:  # stepped past Lightning's counter, so that max_steps counts iterations
+            self.trainer.strategy.optimizer_step(self.trainer.optimizers[1], lambda: None)
+        self.zero_grad()
+        # The average forgets quickly at the start of each stage, or it would lag a short one.
+        age = step - adversarial * self._warm_up_steps
+        average = get_ema_multi_avg_fn(min(self.average_decay, (1 + age) / (10 + age)))
+        average(list(self.averaged.parameters()), list(self.generator.parameters()), None)
+        if step + 1 == self._warm_up_steps:
+            self.warmed_up.load_state_dict(self.averaged.state_dict())
+
+    def on_test_start(self) -> None:
+        if self.baselines:
+            with no_autocast(self.device):
+                self._tuned_tv_weight = self.tv_weight or tune_tv_weight(
+                    self._data.examples("train", TV_TUNING_IMAGES).to(self.device), self.patterns, self.scale
+                )
+
+    def _restorations(self, measurement: Measurement, everything: bool) -> dict[str, Tensor]:
+        images = {"model": self(measurement)}
+        if everything and self.adversarial_share and not self.use_warm_up:
+            images["warm_up"] = self.warmed_up(self._planes(measurement))
+        if everything and self._tuned_tv_weight:
+            images |= baseline_images(measurement, self.patterns, self.scale, self._tuned_tv_weight)
+        return {method: image.clamp(0, 1) for method, image in images.items()}
+
+    def validation_step(self, batch: Batch) -> None:
+        with no_autocast(self.device):
+            measurement = batch.measure(self.patterns)
+            restored = self._restorations(measurement, everything=self.trainer.testing)
+            for method, images in (restored | {"truth": batch.scenes}).items():
+                self.means[method].update({"residual": reprojection_residual(images, measurement, self.patterns)})  # type: ignore[operator]
+            for sample in range(len(batch.scenes)):
+                pictures = torch.stack([images[sample] for images in (batch.scenes, *restored.values())])
+                scores = self._picture_scores(_own_part(pictures, batch.targets[sample], self.scale))
+                for place, method in enumerate(restored):
+                    self.means[method].update({name: values[place] for name, values in scores.items()})  # type: ignore[operator]
+
+    def _picture_scores(self, pictures: Tensor) -> dict[str, Tensor]:
+        """Of all but the first picture, against the first."""
+        images, truth = pictures[1:], pictures[:1].expand_as(pictures[1:])
+        scores = image_scores(images, truth) if self.trainer.testing else {"psnr": psnr(images, truth)}
+        if self.lpips and self.trainer.testing:
+            scores["lpips"] = lpips(images, pictures[:1], self.vgg_weights)
+        return scores | {"loss": (images - truth).abs().mean((1, 2, 3))}
+
+    def predict_step(self, batch: Batch) -> dict[str, Any]:
+        with no_autocast(self.device):
+            images = self(batch.measure(self.patterns))
+        own = [_own_part(image, place, 0) for image, place in zip(images, batch.targets, strict=True)]
+        return {"index": batch.indices.tolist(), "image": own}
+
+    def collect_scores(self, split: Split) -> dict[str, Any]:
+        scores: dict[str, Any] = {"tv_weight": self._tuned_tv_weight} if self.baselines and split == "test" else {}
+        for method, means in self.means.items():
+            assert isinstance(means, ImageMeans)
+            if means.update_called:
+                own = means.compute()
+                others = {f"{name}_{method}": own[name] for name in own if name not in ("loss", "samples")}
+                scores |= own if method == "model" else others
+                means.reset()
+        return scores
+
+    @torch.no_grad()
+    def summarise(self, data: SceneDataModule) -> tuple[dict[str, float], dict[str, np.ndarray]]:
+        figures, pictures = super().summarise(data)
+        batch = data.examples(data.shown_split, PANEL_IMAGES).to(self.device)
+        restored = dict(reversed(self._restorations(batch.measure(self.patterns), everything=True).items()))
+        top, left = (max(0, side - PANEL_PX) // 2 for side in data.size)
+        panel = torch.stack([*restored.values(), batch.scenes], 1)[..., top : top + PANEL_PX, left : left + PANEL_PX]
+        caption = np.array(f"From the left: {', '.join(METHODS[method] for method in restored)}, the scene")
+        return figures, pictures | {"panel": contact_sheet(panel.flatten(0, 1), len(restored) + 1), "caption": caption}
+
+
+def _own_part(images: Tensor, place: Tensor, border: int) -> Tensor:
+    """The part of a field that is the picture itself, less a border. Targets that are no place mean all of it."""
+    top, left, height, width = place.tolist() if place.shape == (4,) else (0, 0, *images.shape[-2:])
+    return images[..., top + border : top + height - border, left + border : left + width - border]
