@@ -2,13 +2,16 @@ PYTHON ?= python3
 SWEEP ?= quickstart
 BIN := .venv/bin
 
-.PHONY: sweep test lint bench
+.PHONY: sweep test test-slurm lint bench
 
 sweep: .venv/installed
 	$(BIN)/spilab sweep "$(SWEEP)"
 
 test: .venv/installed
 	$(BIN)/pytest -q -n 2
+
+test-slurm: .venv/installed
+	tests/with_slurm.sh $(BIN)/pytest -q tests/test_slurm.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

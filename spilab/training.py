@@ -3,18 +3,21 @@
 import argparse
 import importlib
 import logging
+import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
 
 import torch
 import yaml
-from jsonargparse import ArgumentError, set_parsing_settings
+from jsonargparse import ArgumentError, ArgumentParser, Namespace, set_parsing_settings
 from lightning.pytorch import Trainer
 from lightning.pytorch.callbacks import Callback, Checkpoint
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI, SaveConfigCallback
 from lightning.pytorch.loggers import CSVLogger
+from lightning.pytorch.plugins.environments import ClusterEnvironment, LightningEnvironment
 from lightning.pytorch.plugins.io import CheckpointIO
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from omegaconf import OmegaConf
@@ -56,6 +59,25 @@ def quieten() -> None:
         warnings.filterwarnings("ignore", message)
 
 
+@cache
+def _data_parser() -> ArgumentParser:
+    parser = ArgumentParser(exit_on_error=False, parser_mode="omegaconf+")
+    parser.add_argument("--config", action="config")
+    parser.add_subclass_arguments(SceneDataModule, "data")
+    return parser
+
+
+@contextmanager
+def _explained(options: Collection[str] = ()) -> Iterator[None]:
+    """Turns the parser's errors into one line."""
+    try:
+        yield
+    except OmegaConfBaseException as error:
+        raise ValueError(str(error).split("object_type")[0]) from error
+    except (ArgumentError, argparse.ArgumentError, ValueError, MisconfigurationException) as error:
+        raise ValueError(explain(str(error), options)) from error
+
+
 class Experiment(LightningCLI):
     """A task, its data and a trainer, built from command-line arguments and checked against each other.
 
@@ -90,18 +112,12 @@ class Experiment(LightningCLI):
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
         expanded, self.checkpoint = prepare(args)
-        try:
+        with _explained(parser._option_string_actions):
             self.config = parser.parse_args(expanded)
-        except OmegaConfBaseException as error:
-            raise ValueError(str(error).split("object_type")[0]) from error
-        except (ArgumentError, argparse.ArgumentError) as error:
-            raise ValueError(explain(str(error), parser._option_string_actions)) from error
 
     def instantiate_classes(self) -> None:
-        try:
+        with _explained():
             super().instantiate_classes()
-        except (ValueError, MisconfigurationException) as error:
-            raise ValueError(explain(str(error))) from error
 
     def _instantiate_trainer(self, config: dict[str, Any], callbacks: list[Callback]) -> Trainer:
         config = config | self._trainer_overrides
@@ -112,6 +128,8 @@ class Experiment(LightningCLI):
             callbacks = [*callbacks, LastCheckpoint()]
         if not any(isinstance(plugin, CheckpointIO) for plugin in _as_list(config["plugins"])):
             config["plugins"] = [*_as_list(config["plugins"]), AtomicCheckpoints()]
+        if _alone_in_a_slurm_job() and not any(isinstance(p, ClusterEnvironment) for p in _as_list(config["plugins"])):
+            config["plugins"] = [*_as_list(config["plugins"]), LightningEnvironment()]
         return super()._instantiate_trainer(config, callbacks)
 
     def after_instantiate_classes(self) -> None:
@@ -139,6 +157,16 @@ class Experiment(LightningCLI):
                 "the checkpoint's weights do not fit the network asked for: leave model.network as it was"
             ) from error
 
+    def data_with(self, args: Sequence[str]) -> SceneDataModule:
+        """The data with some --data.* options changed, checked against the model."""
+        if not args:
+            return self.datamodule
+        with _explained():
+            changed = _data_parser().parse_args(prepare(args)[0], namespace=Namespace(data=self.config.data.clone()))
+            data = _data_parser().instantiate(changed).data
+        self.model.check(data)
+        return data
+
     def resolved_config(self) -> dict[str, Any]:
         return yaml.safe_load(self.parser.dump(self.config, skip_none=False))
 
@@ -148,6 +176,11 @@ def _agrees(stored: Any, asked: Any) -> bool:
     if isinstance(stored, dict) and isinstance(asked, dict):
         return all(_agrees(value, asked.get(key)) for key, value in stored.items())
     return stored == asked
+
+
+def _alone_in_a_slurm_job() -> bool:
+    """Lightning would then wait for Slurm to start the other devices' processes, and train on one."""
+    return os.environ.get("SLURM_NTASKS") == "1"
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -79,3 +80,23 @@ class RankReport(Callback):
         report = {"noise": self.noise, "patterns": pl_module.patterns.render().tolist()}
         report["weights"] = [parameter.sum().item() for parameter in pl_module.parameters()]
         Path(f"rank{trainer.global_rank}.json").write_text(json.dumps(report))
+
+
+class FullDisk(Callback):
+    def on_train_start(self, trainer, pl_module):
+        Path("/dev/full").write_text("weights")
+
+
+class Hold(Callback):
+    """Checkpoints every epoch, and waits in the third one while the file `flag` exists."""
+
+    def __init__(self, flag: str):
+        self.flag = Path(flag)
+
+    def on_train_start(self, trainer, pl_module):
+        trainer.checkpoint_callback.interval_s = 0
+
+    def on_train_batch_end(self, trainer, *_):
+        while trainer.current_epoch == 2 and self.flag.exists() and not os.environ.get("SLURM_RESTART_COUNT"):
+            self.flag.write_text(os.environ["SLURM_JOB_ID"])
+            time.sleep(0.5)

@@ -1,58 +1,44 @@
-import csv
 import http.server
-import json
-import struct
+import os
+import signal
+import subprocess
 import threading
 from pathlib import Path
 
 import pytest
 import scipy.stats
-import yaml
 from filelock import FileLock
-from wandb.proto.wandb_internal_pb2 import Record
 
 from spilab.cli import main
 from spilab.recipes import shipped
+from spilab.sweep import pool
+from spilab.sweep.dashboard import build_workspace
 from spilab.sweep.folder import Result, SweepFolder
 from spilab.sweep.plan import plan
 from spilab.sweep.spec import Spec
 from spilab.sweep.summary import Summary
 from spilab.tracking import choose_mode
 
-TINY = ["--data=MNIST", "--data.batch_size=16", "--trainer.max_epochs=4", "--trainer.log_every_n_steps=5"]
+from .running import scores
+from .sweeping import TINY, rows, start, wait_until, wandb_runs, write_sweep
 
 
-def write_sweep(**content):
-    Path("mine.yaml").write_text(
-        yaml.safe_dump({"base": "fashion-sample", "parameters": {}} | content, sort_keys=False)
-    )
-    return "mine.yaml"
-
-
-def rows(folder):
-    with (Path(folder) / "results.csv").open(newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def wandb_records(path):
-    """An offline run: a 7-byte header, then 32 KiB blocks of framed pieces of protobuf records."""
-    content, position, record = path.read_bytes(), 7, b""
-    while position + 7 <= len(content):
-        if -position % 32768 in range(1, 7):
-            position += -position % 32768
-            continue
-        _, length, kind = struct.unpack_from("<IHB", content, position)
-        record += content[position + 7 : position + 7 + length]
-        position += 7 + length
-        if kind in (1, 4):
-            yield Record.FromString(record)
-            record = b""
+def assert_panels_read_logged_keys(folder):
+    runs, workspace = list(wandb_runs(folder)), build_workspace(SweepFolder(Path(folder)))
+    assert workspace._to_model()
+    trials = [run for run in runs if run.record.job_type == "trial"]
+    curves, parallel, *pictures, loss = (panel for section in workspace.sections for panel in section.panels)
+    for plot in (curves, loss):
+        assert all(any({plot.x, y} <= row.keys() for run in runs for row in run.history) for y in plot.y)
+    *axes, metric = (column.metric.name for column in parallel.columns)
+    assert all(set(axes) <= run.config.keys() and "." not in "".join(axes) for run in trials)
+    assert all({metric, *(panel.media_keys[0] for panel in pictures)} <= run.last.keys() for run in trials)
 
 
 def test_quickstart(capsys):
     assert main(["sweep", "quickstart", "--out", "out"]) == 0
     table = rows("out")
-    accuracy = [[float(row["test/accuracy"]) for row in table[start : start + 3]] for start in (0, 3, 6)]
+    accuracy = [[float(row["test/accuracy"]) for row in table[first : first + 3]] for first in (0, 3, 6)]
     assert [(row["turbulence_layers"], row["seed"]) for row in table] == [("0", "0"), ("10", "0"), ("100", "0")] * 3
     assert accuracy[2][0] >= 0.8
     clear, light, heavy = map(sum, zip(*accuracy, strict=True))
@@ -63,23 +49,14 @@ def test_quickstart(capsys):
     page = Path("out/report.html").read_text()
     assert page.count('src="data:image/') == page.count("src=") == 2 + 9 * 3
 
-    logged = {}
-    for path in Path("out/wandb").glob("offline-run-*/*.wandb"):
-        records = list(wandb_records(path))
-        run = next(record.run for record in records if record.HasField("run"))
-        config = {item.key: json.loads(item.value_json) for item in run.config.update}
-        history = {
-            item.key or item.nested_key[0]: item.value_json for record in records for item in record.history.item
-        }
-        assert run.run_group == "quickstart"
-        assert {"train/loss", "patterns", "scenes"} <= set(history)
-        logged[tuple(str(config[key]) for key in ("sampling_rate", "measurements", "turbulence_layers", "seed"))] = (
-            float(history["test/accuracy"])
-        )
-    assert logged == {
-        (r["sampling_rate"], r["measurements"], r["turbulence_layers"], r["seed"]): float(r["test/accuracy"])
-        for r in table
-    }
+    *trials, summary = sorted(wandb_runs("out"), key=lambda run: run.record.job_type == "summary")
+    assert {run.record.run_group for run in (*trials, summary)} == {"quickstart"}
+    keys = "sampling_rate", "measurements", "turbulence_layers", "seed"
+    logged = {tuple(str(run.config[key]) for key in keys): run.last["test/accuracy"] for run in trials}
+    assert logged == {tuple(row[key] for key in keys): float(row["test/accuracy"]) for row in table}
+    assert [row["curves/100_layers"] for row in summary.history[:3]] == [row[2] for row in accuracy]
+    assert {"results", "chart_table"} <= summary.last.keys()
+    assert_panels_read_logged_keys("out")
 
     assert main(["test", "--ckpt_path", f"out/{table[4]['trial']}/last.ckpt"]) == 0
     assert f"{accuracy[1][1]:.6f}"[:6] in capsys.readouterr().out
@@ -247,3 +224,96 @@ def test_wandb_goes_online_only_with_a_login_and_a_server(monkeypatch):
         assert mode() == "online"
         server.shutdown()
     assert mode() == "offline"
+
+
+def survivors(session):
+    listing = subprocess.run(["ps", "-o", "stat=", "-s", str(session)], capture_output=True, text=True).stdout
+    return [state for state in listing.split() if not state.startswith("Z")]
+
+
+def test_a_sweep_stopped_and_killed_leaves_no_worker_and_ends_as_an_unbroken_one(tiny_data):
+    sweep = write_sweep(parameters={"seed": {"values": [0, 1]}, "turbulence_layers": {"value": 10}})
+    saver = "--trainer.callbacks={class_path: spilab.callbacks.LastCheckpoint, init_args: {interval_s: 0}}"
+    options = [*TINY, "--trainer.max_epochs=8", "--workers=1", saver]
+    for number, stop in enumerate((signal.SIGINT, signal.SIGKILL), start=1):
+        process = start(sweep, "--out=broken", *options)
+        wait_until(lambda number=number: len(list(Path("broken").glob("*/last.ckpt"))) >= number)
+        os.killpg(process.pid, stop) if stop == signal.SIGINT else process.kill()
+        assert process.wait() == (130 if stop == signal.SIGINT else -9)
+        wait_until(lambda process=process: not survivors(process.pid), 20)
+    assert main(["sweep", sweep, "--out=broken", *options]) == main(["sweep", sweep, "--out=whole", *options]) == 0
+    broken, whole = ([row | {"train_cpu_s": ""} for row in rows(folder)] for folder in ("broken", "whole"))
+    assert broken == whole
+    assert not list(Path("broken").rglob("*.partial"))
+
+
+def test_a_full_disk_stops_the_sweep_with_one_line(tiny_data, capsys):
+    sweep = write_sweep(parameters={"seed": {"values": [0, 1]}})
+    assert main(["sweep", sweep, "--out=out", "--workers=1", *TINY, "--trainer.callbacks=tests.plugins.FullDisk"]) == 2
+    assert "the disk that holds out is full" in capsys.readouterr().err
+    assert len(list(Path("out").glob("*/log.txt"))) == 1
+
+
+def test_a_trial_on_two_devices_scores_as_its_checkpoint_does_on_one(tiny_data, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    sweep = write_sweep(
+        parameters={"model.lr": {"values": [0.01, 1e30]}}, evaluate={"turbulence_layers": {"values": [0, 10]}}
+    )
+    options = ["--trainer.devices=2", "--trainer.accelerator=cpu", "--trainer.callbacks=tests.plugins.RankReport"]
+    assert main(["sweep", sweep, "--out=out", *TINY, *options]) == 1
+    clear, _ = rows("out")
+    assert float(clear["test/samples"]) == 31
+    assert float(clear["test/loss"]) == pytest.approx(scores(f"out/{clear['trial']}/last.ckpt")["test/loss"])
+    assert Path("rank1.json").exists()
+    assert [run.record.job_type for run in wandb_runs("out")].count("trial") == 2
+
+
+@pytest.mark.parametrize(
+    ("workers", "devices", "expected"),
+    [(None, 1, "5 2 7 0"), (6, 1, "5 2 7 0 5 2"), (None, 2, "5,2 7,0"), (None, 3, "5,2,7"), (2, 4, "5,2,7,0 5,2,7,0")],
+)
+def test_trials_share_out_the_visible_gpus_and_the_cores(workers, devices, expected, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,2,7,0")
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 4)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(12))
+    slots = pool.slots(9, workers, devices)
+    assert " ".join(",".join(slot.gpus) for slot in slots) == expected
+    assert sum(slot.threads for slot in slots) == 12
+    with pytest.raises(ValueError, match="visible GPUs is 4"):
+        pool.slots(9, None, 5)
+
+
+def test_agents_share_a_folder_and_get_their_values_whole(tiny_data, monkeypatch, capsys):
+    from wandb.sdk.launch.sweeps.utils import create_sweep_command_args
+
+    hidden = [[8, 4], [5]]
+    sweep = write_sweep(
+        parameters={"model.network.hidden": {"values": hidden}, "data.augment": {"value": None}},
+        evaluate={"sampling_rate": {"values": [0.01, 0.05]}},
+    )
+    assert main(["sweep", sweep, "--wandb"]) == 2
+    assert "wandb login" in capsys.readouterr().err
+    registered = []
+    with monkeypatch.context() as patch:
+        patch.setattr("spilab.sweep.agents.require_login", lambda purpose: None)
+        patch.setattr("wandb.sweep", lambda config, **place: registered.append(config) or "abc")
+        assert main(["sweep", sweep, "--wandb", "--out=out", *TINY]) == 0
+    assert "wandb agent spilab/abc" in capsys.readouterr().out
+    (config,) = registered
+    assert config["parameters"] == {"model.network.hidden": {"values": hidden}, "data.augment": {"values": [None]}}
+
+    def agent(value):
+        chosen = {"args": {"model.network.hidden": {"value": value}, "data.augment": {"value": None}}}
+        assert config["command"][:5] == ["${env}", "${interpreter}", "-m", "spilab", "sweep"]
+        return [*config["command"][5:-1], *create_sweep_command_args(chosen)[config["command"][-1][2:-1]]]
+
+    other = start(*agent(hidden[0]))
+    assert main(["sweep", *agent(hidden[1])]) == other.wait() == 0
+    assert main(["sweep", *agent(hidden[1])]) == 0
+    assert sorted(row["model.network.hidden"] for row in rows("out")) == ["[5]", "[5]", "[8, 4]", "[8, 4]"]
+    assert ["test/accuracy" in run.last for run in wandb_runs("out")] == [True] * 3
+    assert main(["sweep", sweep, "--out=out", *TINY]) == 0
+    assert "0 of 2 trials to run" in capsys.readouterr().out
+    assert main(["dashboard", "out", "--dry-run"]) == 0
+    assert "test accuracy against sampling rate" in capsys.readouterr().out
+    assert_panels_read_logged_keys("out")

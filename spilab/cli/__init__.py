@@ -14,6 +14,7 @@ COMMANDS = {
     "predict": ("train", "write a checkpoint's answers for the test set"),
     "sweep": ("sweep", "train and compare many models"),
     "report": ("report", "write a sweep's report again"),
+    "dashboard": ("dashboard", "build a sweep's W&B workspace"),
     "simulate": ("simulate", "measure and reconstruct one image"),
 }
 

@@ -21,6 +21,14 @@ def _horizontal_axis(summary: Summary) -> str:
     return (rates or [axis for axis in summary.axes if _is_numeric(summary, axis)] or summary.axes)[0]
 
 
+def series(summary: Summary) -> tuple[str, dict[str, list[Cell]]]:
+    """The horizontal axis, and the cells along it for each combination of the other axes."""
+    x_axis = _horizontal_axis(summary)
+    places = {level: place for place, level in enumerate(_levels(summary, x_axis))}
+    cells = sorted(summary.cells, key=lambda cell: places[cell[x_axis]])
+    return x_axis, _grouped(summary, cells, [axis for axis in summary.axes if axis != x_axis])
+
+
 def _levels(summary: Summary, axis: str) -> list:
     values = list(dict.fromkeys(cell[axis] for cell in summary.cells))
     return sorted(values) if _is_numeric(summary, axis) else values

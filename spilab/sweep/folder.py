@@ -11,6 +11,7 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,11 @@ class SweepFolder:
             )
         return manifest
 
+    @property
+    def summary_due(self) -> Path:
+        """Exists while there are results that no W&B summary run has."""
+        return self.path / ".summary-due"
+
     def check_writable(self) -> None:
         """Refuses a folder in which a sweep would overwrite what is not its own."""
         if (self.path / "sweep.json").exists():
@@ -69,21 +75,27 @@ class SweepFolder:
         elif taken := [name for name in ("results.csv", "report.html") if (self.path / name).exists()]:
             raise ValueError(f"{self.path} already holds a {taken[0]} that no sweep wrote: choose another --out")
 
-    def write_manifest(self, **manifest: Any) -> None:
-        write_json(self.path / "sweep.json", {"format_version": FORMAT_VERSION, **manifest})
+    def write_manifest(self, manifest: dict[str, Any], trials: list[dict[str, Any]], add: bool = False) -> None:
+        """Lists the trials. With `add`, those of the same sweep that are already listed stay."""
+        if add and (self.path / "sweep.json").exists():
+            earlier = self.manifest()
+            if all(earlier[key] == manifest[key] for key in ("metric", "axes")):
+                trials = list({trial["folder"]: trial for trial in earlier["trials"] + trials}.values())
+        write_json(self.path / "sweep.json", {"format_version": FORMAT_VERSION, **manifest, "trials": trials})
+
+    @cached_property
+    def _names_by_hash(self) -> dict[str, str]:
+        return {path.name.rsplit("-", 1)[1]: path.name for path in self.path.glob("*-*")}
 
     def trial_name(self, label: str, config_hash: str) -> str:
         """The folder that this config already has, or a new name."""
-        existing = next(self.path.glob(f"*-{config_hash}"), None)
-        return (
-            existing.name
-            if existing
-            else f"{re.sub(r'[^A-Za-z0-9._]+', '-', label).strip('.-')[:60] or 'trial'}-{config_hash}"
-        )
+        name = f"{re.sub(r'[^A-Za-z0-9._]+', '-', label).strip('.-')[:60] or 'trial'}-{config_hash}"
+        return self._names_by_hash.get(config_hash, name)
 
-    def results(self) -> list[Result]:
+    def results(self, trials: list[dict[str, Any]] | None = None) -> list[Result]:
+        """The finished rows of all listed trials, or of some."""
         results = []
-        for trial in self.manifest()["trials"]:
+        for trial in self.manifest()["trials"] if trials is None else trials:
             for evaluation in trial["evaluations"]:
                 scores = self.path / trial["folder"] / "scores" / f"{evaluation['id']}.json"
                 if scores.is_file():

@@ -7,6 +7,8 @@ from typing import Any
 
 import yaml
 
+from ..data import SceneDataModule
+from ..physics import Patterns
 from ..physics.schemes import SCHEMES
 from ..training import Experiment
 from .folder import SweepFolder, fingerprint
@@ -27,11 +29,18 @@ class Trial:
     config: str  # YAML
     columns: dict[str, Any]
     evaluations: list[Evaluation]
+    devices: int
+
+    def listing(self) -> dict[str, Any]:
+        """Its entry in sweep.json."""
+        evaluations = [{"id": evaluation.id, "columns": evaluation.columns} for evaluation in self.evaluations]
+        return {"folder": self.folder, "label": self.label, "evaluations": evaluations}
 
 
 def plan(spec: Spec, folder: SweepFolder, overrides: list[str]) -> Iterator[Trial]:
     """Builds each trial once, so that a bad value or missing data stops the sweep before any training."""
     splits = ("val",) if spec.metric.startswith("val/") else ("val", "test")
+    checked = set()
     for asked in spec.points():
         point = without_overridden(asked, overrides)
         label = ", ".join(f"{axis}={_cell(value)}" for axis, value in point.items())
@@ -44,22 +53,31 @@ def plan(spec: Spec, folder: SweepFolder, overrides: list[str]) -> Iterator[Tria
                     f"the metric must be test/ or val/ with one of {', '.join(experiment.model.scores)}; got "
                     f"{spec.metric}"
                 )
-            experiment.datamodule.dataset("test" if "test" in splits else "val")
+            devices = str(experiment.config.trainer.devices)
+            if devices != "auto" and not (devices.isdecimal() and int(devices)):
+                raise ValueError(f"in a sweep, trainer.devices is the number of devices for each trial; got {devices}")
             config = experiment.resolved_config()
-            text, trained = yaml.safe_dump(config, sort_keys=False), _columns(experiment, point)
+            text, trained = (
+                yaml.safe_dump(config, sort_keys=False),
+                _columns(experiment.datamodule, experiment.model.patterns, point),
+            )
             evaluations = []
             for condition in spec.conditions():
                 arguments = spec.evaluation_arguments(condition)
-                scored = _build(["--config", text, *arguments]) if arguments else experiment
-                if spec.metric.endswith("pass_accuracy") and not scored.datamodule.stream:
+                data = experiment.data_with(arguments)
+                if (files := repr((type(data), data.arguments | {"camera": None}))) not in checked:
+                    checked.add(files)
+                    for split in ("train", splits[-1]):
+                        data.dataset(split)  # type: ignore[arg-type]
+                if spec.metric.endswith("pass_accuracy") and not data.stream:
                     raise ValueError(f"the metric {spec.metric} needs data.stream")
-                columns = _columns(scored, point | condition)
+                columns = _columns(data, experiment.model.patterns, point | condition)
                 columns |= {f"train_{axis}": trained[axis] for axis in condition if axis in trained}
                 evaluations.append(Evaluation(fingerprint([arguments, splits]), arguments, columns))
         except ValueError as error:
             raise ValueError(f"trial {label}: {error}" if label else str(error)) from error
         name = folder.trial_name("_".join(str(_cell(value)) for value in point.values()), fingerprint(config))
-        yield Trial(name, label or spec.name, text, trained, evaluations)
+        yield Trial(name, label or spec.name, text, trained, evaluations, 1 if devices == "auto" else int(devices))
 
 
 def axes(spec: Spec) -> list[str]:
@@ -68,7 +86,7 @@ def axes(spec: Spec) -> list[str]:
 
 
 def _build(arguments: list[str]) -> Experiment:
-    return Experiment(arguments, save_config=False, logger=False, accelerator="cpu", devices=1)
+    return Experiment(arguments, save_config=False, logger=False, accelerator="cpu", devices=1, strategy="auto")
 
 
 def _cell(value: Any) -> Any:
@@ -77,8 +95,7 @@ def _cell(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, list | tuple | dict) else value
 
 
-def _columns(experiment: Experiment, point: Point) -> dict[str, Any]:
-    data, patterns = experiment.datamodule, experiment.model.patterns
+def _columns(data: SceneDataModule, patterns: Patterns, point: Point) -> dict[str, Any]:
     camera, shown = data.camera, data.camera.shown(patterns, data.size)
     all_exposures = SCHEMES[camera.scheme].count(patterns)
     columns = {

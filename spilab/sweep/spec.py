@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -196,6 +197,23 @@ class Spec:
         if unknown := [text for text in wanted.split("|") if text not in values]:
             raise ValueError(f"{name} has the values {' | '.join(values)}; got {unknown[0]!r}")
         return replace(self, parameters=self.parameters | {name: Axis([values[text] for text in wanted.split("|")])})
+
+    def allow_imports(self) -> None:
+        """Lets a class_path name the user's own files, in the working folder or beside the sweep file."""
+        sys.path.extend(path for path in (str(Path.cwd()), str(self.path.parent.absolute())) if path not in sys.path)
+
+    def at(self, point: Point) -> Self:
+        """The one trial with these values, which a W&B agent has chosen."""
+        if not isinstance(point, dict) or point.keys() != self.parameters.keys():
+            raise ValueError(f"--point must be a JSON object with the keys {', '.join(self.parameters)}; got {point}")
+        # W&B hands 1.0 back as 1, and the file's own spelling should label the row.
+        known = {
+            name: next((v for v in axis.values or [] if v == point[name]), point[name])
+            for name, axis in self.parameters.items()
+        }
+        spec = replace(self, method="grid", parameters={name: Axis([value]) for name, value in known.items()})
+        spec._check()
+        return spec
 
     def points(self) -> Iterator[Point]:
         """Each trial's parameter values. Raising a random sweep's `run_cap` keeps its earlier trials."""

@@ -1,114 +1,117 @@
-"""One trial, in a process of its own: train or resume, score, and log to W&B."""
+"""One rank of one trial, in a process of its own: train or resume, score, and log to W&B."""
 
+import json
 import os
 import platform
 import subprocess
 import time
-from dataclasses import dataclass
+from contextlib import nullcontext
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 import wandb
 import yaml
+from filelock import FileLock
 from lightning.pytorch.loggers import CSVLogger, WandbLogger
+from lightning.pytorch.plugins.environments import LightningEnvironment
+from lightning.pytorch.utilities import rank_zero_only
 
 from ..callbacks import LastCheckpoint
 from ..files import atomic_write, write_text
+from ..tasks.checkpoints import read_checkpoint
+from ..tracking import flat_key, start_run
 from ..training import Experiment, quieten
 from .folder import write_json
-from .plan import Evaluation, Trial
-
-
-@dataclass(frozen=True)
-class Job:
-    trial: Trial
-    sweep_folder: Path
-    group: str
-    project: str | None
-    entity: str | None
-    test: bool
-
-    @property
-    def folder(self) -> Path:
-        return self.sweep_folder / self.trial.folder
-
-    def pending(self) -> list[Evaluation]:
-        return [e for e in self.trial.evaluations if not (self.folder / "scores" / f"{e.id}.json").is_file()]
+from .job import Job
+from .plan import Evaluation
 
 
 def run_trial(job: Job) -> None:
     quieten()
-    write_text(job.folder / "config.yaml", job.trial.config)
-    run = _start_run(job)
-    try:
-        _train_and_score(job, run)
-    except BaseException:
-        run.finish(exit_code=1)
-        raise
-    run.finish()
+    rank_zero_only.rank = int(os.environ["LOCAL_RANK"])  # it was read at import, before this process had a rank
+    first = rank_zero_only.rank == 0
+    config = job.trial.columns | {flat_key(name): value for name, value in job.trial.columns.items()}
+    config["recipe"] = yaml.safe_load(job.trial.config)
+    # Two agents, or a cluster job and a later command, may be given one trial. The second waits, and finds it done.
+    with (
+        FileLock(job.folder / ".lock") if first else nullcontext(),
+        start_run(job.project, job.sweep_folder, job.trial.label, "trial", config, enabled=first) as run,
+    ):
+        if first:
+            for unfinished in job.folder.rglob(".*.partial"):
+                unfinished.unlink()
+            write_text(job.folder / "config.yaml", job.trial.config)
+        experiment = _experiment(job, run)
+        strategy = experiment.trainer.strategy
+        strategy.setup_environment()
+        trained, pending = strategy.broadcast(((job.folder / "training.json").is_file(), job.pending()))
+        if not trained:
+            _train(job, experiment)
+        elif pending:
+            experiment.model.load_state_dict(read_checkpoint(job.folder / "last.ckpt")["state_dict"])
+        experiment.trainer.loggers = []
+        for evaluation in job.trial.evaluations:
+            if evaluation in pending:
+                _score(job, experiment, evaluation)
+            if first:
+                _log(job, evaluation, run)
 
 
-def _start_run(job: Job) -> wandb.Run:
-    options: dict[str, Any] = {
-        "project": job.project or os.environ.get("WANDB_PROJECT", "spilab"),
-        "entity": job.entity,
-        "group": job.group,
-        "name": job.trial.label,
-        "dir": job.sweep_folder,
-        "config": job.trial.columns | {"recipe": yaml.safe_load(job.trial.config)},
-        "settings": wandb.Settings(console="off", silent=True, init_timeout=30, x_save_requirements=False),
-    }
-    try:
-        return wandb.init(**options)
-    except wandb.Error as error:
-        print(f"W&B refused the run, which is kept offline instead: {error}")
-        return wandb.init(**options, mode="offline")
+def _experiment(job: Job, run: wandb.Run) -> Experiment:
+    experiment = Experiment(
+        ["--config", job.trial.config],
+        save_config=False,
+        devices=job.devices,
+        num_nodes=1,
+        plugins=[LightningEnvironment()],  # the sweep has started the ranks, also inside a cluster's job
+        logger=[CSVLogger(job.folder, name="curves"), WandbLogger(experiment=run)],
+        enable_progress_bar=False,
+        enable_model_summary=False,
+        default_root_dir=job.folder,
+    )
+    callbacks = experiment.trainer.callbacks  # type: ignore[attr-defined]
+    if not (savers := [callback for callback in callbacks if isinstance(callback, LastCheckpoint)]):
+        callbacks.extend(savers := [LastCheckpoint()])
+    savers[0].folder = str(job.folder)
+    return experiment
 
 
-def _train_and_score(job: Job, run: wandb.Run) -> None:
-    def build(arguments: list[str], **trainer: Any) -> Experiment:
-        quiet: dict[str, Any] = {
-            "enable_progress_bar": False,
-            "enable_model_summary": False,
-            "default_root_dir": job.folder,
-        }
-        return Experiment(["--config", job.trial.config, *arguments], save_config=False, devices=1, **quiet, **trainer)
-
-    experiment = build([], logger=[CSVLogger(job.folder, name="curves"), WandbLogger(experiment=run)])
-    model, trainer, checkpoint = experiment.model, experiment.trainer, job.folder / "last.ckpt"
-    trainer.callbacks = [c for c in trainer.callbacks if not isinstance(c, LastCheckpoint)]  # type: ignore[attr-defined]
-    trainer.callbacks.append(LastCheckpoint(str(job.folder)))  # type: ignore[attr-defined]
-    if (job.folder / "training.json").is_file():
-        model.load_state_dict(torch.load(checkpoint, map_location="cpu", weights_only=True)["state_dict"])
-    else:
-        resumed, start = checkpoint.is_file(), time.process_time()
-        trainer.fit(
-            model, datamodule=experiment.datamodule, ckpt_path=checkpoint if resumed else None, weights_only=True
-        )
-        cost = model.cost() | {"train_cpu_s": None if resumed else round(time.process_time() - start, 1)}
+def _train(job: Job, experiment: Experiment) -> None:
+    checkpoint, start = job.folder / "last.ckpt", time.process_time()
+    resumed = checkpoint.is_file()
+    experiment.trainer.fit(
+        experiment.model, datamodule=experiment.datamodule, ckpt_path=checkpoint if resumed else None, weights_only=True
+    )
+    if experiment.trainer.is_global_zero:
+        seconds = None if resumed else round(job.devices * (time.process_time() - start), 1)
+        cost = experiment.model.cost() | {"train_cpu_s": seconds}
         write_json(job.folder / "training.json", {"cost": cost, "environment": _environment()})
-        run.summary.update(cost)
 
-    for evaluation in job.pending():
-        data = build(evaluation.arguments, logger=False).datamodule if evaluation.arguments else experiment.datamodule
-        scores: dict[str, Any] = {}
-        trainer.loggers = []
-        if data.val_fraction:
-            scores |= trainer.validate(model, datamodule=data, verbose=False)[0]
-        if job.test:
-            scores |= trainer.test(model, datamodule=data, verbose=False)[0]
-        summary, pictures = model.summarise(data)
-        scores = dict(sorted(scores.items())) | summary
+
+def _score(job: Job, experiment: Experiment, evaluation: Evaluation) -> None:
+    model, trainer, data = experiment.model, experiment.trainer, experiment.data_with(evaluation.arguments)
+    scores: dict[str, Any] = {}
+    if data.val_fraction:
+        scores |= trainer.validate(model, datamodule=data, verbose=False)[0]
+    if job.test:
+        scores |= trainer.test(model, datamodule=data, verbose=False)[0]
+    if trainer.is_global_zero:
+        summary, pictures = model.eval().summarise(data)
+        with atomic_write(job.scores(evaluation).with_suffix(".npz")) as file:
+            np.savez_compressed(file, **pictures)  # type: ignore[arg-type]
+        write_json(job.scores(evaluation), dict(sorted(scores.items())) | summary)
+
+
+def _log(job: Job, evaluation: Evaluation, run: wandb.Run) -> None:
+    """From the disk, so that the run of a resumed trial is whole."""
+    with np.load(job.scores(evaluation).with_suffix(".npz")) as pictures:
         images = {name: wandb.Image(pictures[name]) for name in ("patterns", "scenes")}
         if "panel" in pictures:
             images["panel"] = wandb.Image(pictures["panel"], caption=str(pictures["caption"]))
-        run.log(evaluation.columns | scores | images)
-        with atomic_write(job.folder / "scores" / f"{evaluation.id}.npz") as file:
-            np.savez_compressed(file, **pictures)  # type: ignore[arg-type]
-        write_json(job.folder / "scores" / f"{evaluation.id}.json", scores)
+    run.log(evaluation.columns | json.loads(job.scores(evaluation).read_bytes()) | images)
+    run.summary.update(json.loads((job.folder / "training.json").read_bytes())["cost"])
 
 
 def _environment() -> dict[str, Any]:
@@ -122,5 +125,6 @@ def _environment() -> dict[str, Any]:
         "versions": {"python": platform.python_version()} | {p: version(p) for p in ("spilab", "torch", "lightning")},
         "commit": commit.strip() or None,
         "device": torch.cuda.get_device_name() if torch.cuda.is_available() else platform.machine(),
+        "visible_gpus": os.environ.get("CUDA_VISIBLE_DEVICES"),
         "threads": torch.get_num_threads(),
     }

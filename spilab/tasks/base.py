@@ -154,6 +154,8 @@ class Task(LightningModule, Configurable):
     def _log_losses(self, **losses: Tensor) -> None:
         # Logging costs as much as a small network's step, so it is skipped where no logger would write it.
         if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
+            if losses["loss"].isnan() and self.trainer.precision != "16-mixed":  # which skips such steps
+                raise FloatingPointError("the training loss is nan: training has diverged; try a lower model.lr")
             for name, loss in losses.items():
                 self.log(f"train/{name}", loss, prog_bar=name == "loss")
 
