@@ -1,6 +1,7 @@
 """One DataModule a data set."""
 
 from .bsds import BSDS500
+from .captures import Captures
 from .df2k import DF2K, DIV2K, Flickr2K
 from .dota import DOTA
 from .duts import DUTS
@@ -20,6 +21,7 @@ __all__ = [
     "DUTS",
     "MNIST",
     "NWPU",
+    "Captures",
     "FashionMNIST",
     "FashionSample",
     "Flickr2K",

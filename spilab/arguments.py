@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import json
 import re
 from collections.abc import Iterator, Sequence
 from pkgutil import resolve_name
@@ -30,7 +31,7 @@ def prepare(args: Sequence[str]) -> tuple[list[str], dict[str, Any] | None]:
             patterns = OmegaConf.select(recipe, "model.init_args.patterns.init_args")
             size = OmegaConf.to_container(patterns).get("size", size) if patterns else size  # type: ignore[union-attr]
             wrapped = "patterns" in patterns if patterns else wrapped
-        elif key == "--ckpt_path":
+        elif key in ("--ckpt_path", "--start_from"):
             checkpoint = read_checkpoint(value)
         elif key.startswith(("--model.", "--data.")):
             key = key.replace(".init_args.", ".").removesuffix(".class_path")
@@ -49,6 +50,10 @@ def prepare(args: Sequence[str]) -> tuple[list[str], dict[str, Any] | None]:
             )
     if checkpoint:
         stored = copy.deepcopy(checkpoint["spilab"]["config"])
+        classes = stored["model"]["init_args"].get("classes")
+        switch = next((n for n, arg in enumerate(prepared) if re.match(r"--data=.*\bCaptures\b", arg)), None)
+        if classes and switch is not None:  # a bench seldom records every class, and folders have no order
+            prepared.insert(switch + 1, f"--data.classes={json.dumps(classes)}")
         for name in FROM_DATA:
             stored["model"]["init_args"].pop(name, None)
         prepared.insert(0, f"--config={yaml.safe_dump(stored)}")

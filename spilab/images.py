@@ -67,7 +67,16 @@ def to_array(image: Image.Image, size: tuple[int, int]) -> np.ndarray:
 
 
 def save_image(path: Path, values: np.ndarray) -> None:
-    """Writes (channel, H, W) in [0, 1] as an 8-bit PNG."""
-    pixels = (255 * values.clip(0, 1)).round().astype(np.uint8)
+    """Writes (channel, H, W). PNG holds 0 to 1 in 8 bits; .npy, and TIFF for grey, keep the values as float32."""
+    kind = path.suffix.lower()
+    array = (values[0] if len(values) == 1 else values.transpose(1, 2, 0)).astype(np.float32)
     with atomic_write(path) as file:
-        Image.fromarray(pixels[0] if len(pixels) == 1 else pixels.transpose(1, 2, 0)).save(file, "png")
+        if kind == ".npy":
+            np.save(file, array)
+        else:
+            pixels = array if keeps_values(path, len(values)) else (255 * array.clip(0, 1)).round().astype(np.uint8)
+            Image.fromarray(pixels).save(file, "png" if kind == ".png" else "tiff")
+
+
+def keeps_values(path: Path, channels: int) -> bool:
+    return path.suffix.lower() == ".npy" or (path.suffix.lower() != ".png" and channels == 1)

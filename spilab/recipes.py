@@ -1,6 +1,7 @@
 """Finding and reading recipes and sweeps, by path or by name."""
 
 import re
+import sys
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,11 @@ def shipped(sweeps: bool) -> dict[str, Path]:
     """The sweeps, or the recipes, that come with spilab."""
     paths = sorted(Path(str(files("spilab.experiments"))).glob("*/*.yaml"), key=lambda path: path.stem)
     return {path.stem: path for path in paths if bool(re.search("^parameters:", path.read_text(), re.M)) == sweeps}
+
+
+def allow_own_classes(*folders: Path) -> None:
+    """Lets a class_path name the user's own files, in the working folder or in these."""
+    sys.path.extend(path for path in (str(folder.absolute()) for folder in (Path(), *folders)) if path not in sys.path)
 
 
 def locate(name: str, sweep: bool = False, near: Path = Path()) -> Path:

@@ -37,7 +37,8 @@ def start_run(
     import wandb
 
     quiet = wandb.Settings(console="off", silent=True, init_timeout=30, x_save_requirements=False)
-    options = project.options() | {"group": project.group, "name": name, "job_type": kind, "dir": folder}
+    options: dict[str, Any] = project.options()
+    options |= {"group": project.group, "name": name, "job_type": kind, "dir": folder}
     try:
         return wandb.init(**options, config=config, settings=quiet, mode=None if enabled else "disabled")
     except wandb.Error as error:

@@ -28,7 +28,7 @@ from .callbacks import LastCheckpoint
 from .config_errors import explain
 from .data import SceneDataModule
 from .tasks import Task
-from .tasks.checkpoints import AtomicCheckpoints
+from .tasks.checkpoints import AtomicCheckpoints, read_checkpoint
 
 
 @cache
@@ -107,6 +107,7 @@ class Experiment(LightningCLI):
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         parser.add_argument("--ckpt_path", type=str | None, help="A checkpoint. It supplies the whole config.")
+        parser.add_argument("--start_from", type=str | None, help="The same, but for a new training from its weights.")
         for name in FROM_DATA:
             parser.link_arguments(f"data.{name}", f"model.init_args.{name}", apply_on="instantiate")
 
@@ -138,20 +139,20 @@ class Experiment(LightningCLI):
             if isinstance(value, partial):
                 self.model.arguments[name] = self.config.model.init_args[name].as_dict()
         self.model.check(self.datamodule)
-        if self.checkpoint:
-            self._check_checkpoint(self.checkpoint)
+        if path := self.config.ckpt_path or self.config.start_from:
+            self._load(self.checkpoint or read_checkpoint(path), anew=not self.config.ckpt_path)
 
-    def _check_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+    def _load(self, checkpoint: dict[str, Any], anew: bool) -> None:
         stored, asked = checkpoint["spilab"]["config"]["model"]["init_args"], self.model.describe()["init_args"]
         if stored.get("classes") != asked.get("classes"):
             raise ValueError(f"the checkpoint's classes are {stored['classes']}, but the data's are {asked['classes']}")
-        if not _agrees(stored["patterns"], asked["patterns"]):
+        if not (anew and self.model.reads_any_patterns) and not _agrees(stored["patterns"], asked["patterns"]):
             raise ValueError(
                 f"model.patterns cannot change: the checkpoint was trained with {stored['patterns']}. "
                 "To show only the first patterns, set data.camera.sampling_rate"
             )
         try:
-            self.model.load_state_dict(checkpoint["state_dict"])
+            (self.model.start_from if anew else partial(Task.start_from, self.model))(checkpoint)
         except RuntimeError as error:
             raise ValueError(
                 "the checkpoint's weights do not fit the network asked for: leave model.network as it was"

@@ -197,7 +197,7 @@ def test_training_beats_bicubic_and_fine_tuning_starts_from_it(tiny_data):
     result = scores(checkpoint)
     assert result["test/psnr"] > result["test/psnr_tv"] > result["test/psnr_bicubic"]
     assert scores(checkpoint, "--data.batch_size=1") == pytest.approx(result, rel=1e-4)
-    tuned = fit(*options, f"--model.start_from={checkpoint}", "--model.lr=1e-7", recipe="sr-compact")
+    tuned = fit(*options, f"--start_from={checkpoint}", "--model.lr=1e-7", recipe="sr-compact")
     Path(checkpoint).unlink()
     assert scores(tuned)["test/psnr"] == pytest.approx(result["test/psnr"], abs=0.01)
 

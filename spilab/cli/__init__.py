@@ -16,6 +16,10 @@ COMMANDS = {
     "report": ("report", "write a sweep's report again"),
     "dashboard": ("dashboard", "build a sweep's W&B workspace"),
     "simulate": ("simulate", "measure and reconstruct one image"),
+    "export": ("export", "write frames for a modulator, or a network as ONNX"),
+    "check": ("check", "look for faults in a capture"),
+    "reconstruct": ("reconstruct", "make an image from a capture, without training"),
+    "infer": ("infer", "run a checkpoint on captures or on a stream"),
 }
 
 

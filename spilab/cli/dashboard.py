@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 
 def run(command: str, args: list[str]) -> int:
@@ -19,7 +20,7 @@ def run(command: str, args: list[str]) -> int:
     from ..tracking import require_login
 
     folder = SweepFolder(options.folder.absolute())
-    workspace = build_workspace(folder, options.entity)
+    workspace: Any = build_workspace(folder, options.entity)
     if options.dry_run:
         for section in workspace.sections:
             print(f"{section.name}: {'; '.join(panel.title for panel in section.panels)}")

@@ -2,33 +2,23 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from ..physics import Patterns
-
-FAMILIES = {"hadamard": "Hadamard", "dct": "DCT", "dst": "DST", "fourier": "Fourier", "random": "RandomBinary"}
-METHODS = {"inverse": "inverse", "cgi": "cgi", "dgi": "dgi", "least_squares": "least_squares", "tv": "total_variation"}
+from .pattern_options import FAMILIES, METHODS, add_pattern_options, build_patterns
 
 
 def run(command: str, args: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="spilab simulate",
-        description="Draw a scene, the patterns, the readings and a reconstruction in one figure.",
+        description="Draw a scene, the patterns, the readings and a reconstruction in one figure. "
+        "A family has 128 px and a rate of 0.1 unless told.",
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
     )
     parser.add_argument("image", type=Path)
     parser.add_argument(
         "--out", type=Path, help="the figure: .png, .pdf or .svg; IMAGE-simulated.png here if not given"
     )
-    parser.add_argument("--patterns", default="hadamard", help=f"{', '.join(FAMILIES)}, or a .npy file (M, H, W)")
-    parser.add_argument("--order", help="for hadamard: cake_cutting, zigzag, sequency or natural")
-    parser.add_argument("--size", type=int, nargs="+", default=[128], metavar="PX", help="side, or height and width")
-    amount = parser.add_mutually_exclusive_group()
-    amount.add_argument("--rate", type=float, default=0.1, help="coefficients a pixel")
-    amount.add_argument("--count", type=int, help="number of patterns")
-    parser.add_argument("--colour", action="store_true", help="measure through a Bayer mosaic")
-    parser.add_argument("--dither", type=int, metavar="N", help="make the patterns binary on N x N mirrors a pixel")
+    add_pattern_options(parser)
+    parser.set_defaults(patterns="hadamard")
     parser.add_argument(
         "--scheme", choices=["differential", "direct", "four_step"], default="differential", help="acquisition"
     )
@@ -47,6 +37,8 @@ def run(command: str, args: list[str]) -> int:
     parser.add_argument("--tv-weight", type=float, default=0.005, help="for --method tv")
     parser.add_argument("--seed", type=int, default=0, help="of the noise")
     options = parser.parse_args(args)
+    if options.patterns in FAMILIES:
+        options.size, options.rate = options.size or [128], 0.1 if options.rate is None else options.rate
     out = options.out or Path(f"{options.image.stem}-simulated.png")
     if out.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise ValueError(f"--out must end in .png, .pdf or .svg; got {out}")
@@ -65,7 +57,7 @@ def _simulate(options: argparse.Namespace, out: Path) -> str:
     from ..images import open_image, to_array
 
     image = open_image(options.image, 3 if options.colour else 1)
-    patterns = _patterns(options)
+    patterns = build_patterns(options)
     camera = physics.Camera(
         turbulence=physics.Turbulence(options.layers, wind_m_per_s=options.wind_m_per_s),
         motion=physics.Motion(options.speed_px_per_exposure, background="mirror"),
@@ -87,22 +79,3 @@ def _simulate(options: argparse.Namespace, out: Path) -> str:
     with atomic_write(out) as file:
         figure.savefig(file, format=out.suffix[1:].lower(), dpi=120)
     return summary
-
-
-def _patterns(options: argparse.Namespace) -> "Patterns":
-    from .. import physics
-
-    if options.order and options.patterns not in ("hadamard", "dct", "dst"):
-        raise ValueError("--order applies to hadamard, dct and dst patterns only")
-    if options.patterns in FAMILIES:
-        settings = {"count": options.count} if options.count is not None else {"rate": options.rate}
-        settings |= {"order": options.order} if options.order else {}
-        size = options.size[0] if len(options.size) == 1 else tuple(options.size)
-        patterns = getattr(physics, FAMILIES[options.patterns])(size, **settings)
-    elif options.patterns.lower().endswith(".npy"):
-        patterns = physics.Custom(options.patterns)
-    else:
-        raise ValueError(f"--patterns must be one of {', '.join(FAMILIES)}, or a .npy file; got {options.patterns!r}")
-    if options.dither is not None:
-        patterns = physics.Dithered(patterns, options.dither)
-    return physics.Bayer(patterns) if options.colour else patterns

@@ -63,7 +63,7 @@ def _split_overrides(args: list[str]) -> tuple[list[str], list[str]]:
     overrides, own = [], []
     remaining = iter(args)
     for arg in remaining:
-        if arg.split("=")[0].split(".")[0] in ("--model", "--data", "--trainer", "--seed_everything"):
+        if arg.split("=")[0].split(".")[0] in ("--model", "--data", "--trainer", "--seed_everything", "--start_from"):
             overrides.append(arg if "=" in arg else f"{arg}={next(remaining, '')}")
         else:
             own.append(arg)

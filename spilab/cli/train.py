@@ -1,12 +1,9 @@
 """spilab fit | validate | test | predict."""
 
-import os
-import sys
-
 from lightning.pytorch.loggers import WandbLogger
 
 from ..callbacks import LastCheckpoint, PredictionWriter
-from ..recipes import shipped
+from ..recipes import allow_own_classes, shipped
 from ..tracking import choose_mode
 from ..training import Experiment, quieten
 
@@ -18,8 +15,7 @@ def run(command: str, args: list[str]) -> int:
         )
         raise ValueError(f"give {wanted}")
     quieten()
-    if os.getcwd() not in sys.path:  # noqa: PTH109
-        sys.path.append(os.getcwd())  # noqa: PTH109  (for a class_path into the user's own files)
+    allow_own_classes()
     experiment = Experiment(args, prog=f"spilab {command}")
     trainer, checkpoint = experiment.trainer, experiment.config.ckpt_path
     if command != "fit" and checkpoint is None:

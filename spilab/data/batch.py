@@ -33,6 +33,10 @@ class Batch:
         """The scenes as the patterns meet them, for pictures."""
         return self.camera.view(self.scenes, self._generators())
 
+    def pictures(self, patterns: Patterns) -> tuple[Tensor, Tensor]:
+        """The scenes before and after turbulence and optics, at one size."""
+        return self.scenes, torch.nn.functional.interpolate(self.view(), self.scenes.shape[2:])
+
     def to(self, device: torch.device) -> Self:
         return replace(self, scenes=self.scenes.to(device), targets=self.targets.to(device))
 

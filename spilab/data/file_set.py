@@ -54,18 +54,12 @@ class FileSet(SceneDataModule):
             raise ValueError(f"test_fraction must be above 0 and below 1; got {test_fraction}")
         if not 0.5 <= duplicate_correlation <= 1:
             raise ValueError(f"duplicate_correlation must be from 0.5 to 1; got {duplicate_correlation}")
-        self.root = self.default_root() if root is None else self._remember_folder("root", root)
+        self.root = self.default_root() if root is None else self.remember_path("root", root)
         self.channels, self.test_fraction, self.split_seed = channels, test_fraction, split_seed
         self.duplicate_correlation = duplicate_correlation
 
     def default_root(self) -> Path:
         return data_folder() / self.folder
-
-    def _remember_folder(self, argument: str, folder: str) -> Path:
-        """The absolute path, with which a checkpoint finds the folder from any working folder."""
-        path = Path(folder).expanduser().absolute()
-        self.arguments[argument] = str(path)
-        return path
 
     def _found(self, find: Callable[[], list[Item]]) -> list[Item]:
         found = find() if self.root.is_dir() else []

@@ -38,7 +38,7 @@ class MaskFiles(FileSet):
         if test_set is not None:
             self.test_fraction = 0.0
             named = test_set in BENCHMARKS
-            self.test_root = data_folder() / test_set if named else self._remember_folder("test_set", test_set)
+            self.test_root = data_folder() / test_set if named else self.remember_path("test_set", test_set)
 
     def load(self, split: Split) -> Scenes:
         chosen: Any = slice(None)

@@ -2,13 +2,14 @@
 
 import os
 from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import Any, Literal
 
 import torch
 from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader, Dataset
 
-from ..config import Configurable
+from ..config import Configurable, describe
 from ..physics import Camera
 from ..physics.numerics import Size, height_width, resize
 from ..physics.randomness import derive_seed
@@ -70,6 +71,21 @@ class SceneDataModule(LightningDataModule, Configurable, ABC):
         dataset = self.dataset(split)
         indices = torch.linspace(0, len(dataset) - 1, min(count, len(dataset)), dtype=torch.float64).round().long()
         return self.on_after_batch_transfer(Batches(dataset, None, 0)[Request(indices, 0)])
+
+    def remember_path(self, argument: str, path: str) -> Path:
+        """The absolute path, with which a checkpoint finds the data from any working folder."""
+        absolute = Path(path).expanduser().absolute()
+        self.arguments[argument] = str(absolute)
+        return absolute
+
+    def meet(self, task: Any) -> None:
+        """Called with the task before each stage."""
+
+    def trained_camera(self, task: Any) -> dict[str, Any]:
+        """What a checkpoint records of the light and the rates that the task is about to train with."""
+        return {
+            name: describe(getattr(self.camera, name)) for name in ("illumination", "sampling_rate", "random_start")
+        }
 
     @property
     def shown_split(self) -> Split:

@@ -99,7 +99,7 @@ class PhotoFiles(FileSet):
         if test_set is not None:
             self.test_fraction = 0.0
             if test_set not in BENCHMARKS:
-                self.test_set = str(self._remember_folder("test_set", test_set))
+                self.test_set = str(self.remember_path("test_set", test_set))
 
     @abstractmethod
     def find(self) -> list[Path]:

@@ -7,8 +7,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from .faults import Fault
+
 if TYPE_CHECKING:
     from .streaming import Event
+
+MOST_DRAWN = 2000  # points
 
 
 def stream_figure(
@@ -32,4 +36,25 @@ def stream_figure(
         plot.text(index, 0.02, f"true {label}", va="bottom", **style)
     plot.margins(x=0, y=0.15)
     plot.set(xlabel="exposure", ylabel="reading")
+    return figure
+
+
+def check_figure(readings: np.ndarray, levels: np.ndarray | None, faults: Sequence[Fault], title: str) -> Figure:
+    """All readings with the faulty ones marked, the first few, and the pair sums if there are any."""
+    figure = Figure((10, 5.6))
+    figure.subplots_adjust(0.08, 0.09, 0.98, 0.9, 0.2, 0.35)
+    plots = figure.subplot_mosaic("aa;bc" if levels is not None else "aa;bb")
+    step = -(-len(readings) // MOST_DRAWN)  # the envelope of a long trace looks the same, and draws quickly
+    blocks = np.pad(readings, (0, -len(readings) % step), "edge").reshape(-1, step)
+    plots["a"].plot(np.arange(len(blocks)).repeat(2) * step, np.c_[blocks.min(1), blocks.max(1)].ravel(), linewidth=0.5)
+    marked = [place for fault in faults for place in fault.readings if 0 <= place < len(readings)][:MOST_DRAWN]
+    plots["a"].plot(marked, readings[marked], "r.")
+    plots["a"].set(xlabel="reading", ylabel="value")
+    plots["b"].plot(readings[:48], ".-")
+    plots["b"].set(xlabel="reading (the first ones)", ylabel="value")
+    if levels is not None:
+        plots["c"].plot(levels, linewidth=0.5)
+        plots["c"].set(xlabel="pattern", ylabel="sum of + and - readings")
+    found = ", ".join(dict.fromkeys(fault.kind for fault in faults)) or "no fault"
+    figure.suptitle(f"{title}: {found}", parse_math=False)
     return figure

@@ -84,6 +84,7 @@ class StreamClassifier:
                 f"beta must be at least 1, least_share from 0 to 1 and longest_pass at least {4 * BLOCK}; "
                 f"got {beta}, {least_share} and {longest_pass}"
             )
+        self.scheme: SchemeName
         self.model, self.scheme, self.least_share, self.first_exposure = (
             model.eval(),
             scheme,
@@ -114,11 +115,11 @@ class StreamClassifier:
         device = self.model.patterns.device
         values = torch.as_tensor(readings, dtype=torch.float32, device=device)
         with torch.inference_mode():
-            answers = [
-                self.model(batch).argmax(1)
-                for batch in rolling_windows(values, self.model.patterns, self.scheme, first)
-            ]
+            answers = [logits.argmax(1) for logits in self.logits(values, first)]
         return torch.cat(answers) if answers else torch.empty(0, dtype=torch.long)
+
+    def logits(self, readings: Tensor, first: int) -> Iterator[Tensor]:
+        return map(self.model, rolling_windows(readings, self.model.patterns, self.scheme, first))
 
     def _vote(self, passes: Iterable[Pass]) -> list[Event]:
         events = []

@@ -13,6 +13,7 @@ from .layers import channels_last
 Generator = Callable[[int, int, int], nn.Module]
 # Bring the planes near unit size.
 CONTRAST, NOISE_GAIN, MISSING_GAIN = 4.0, 10.0, 5.0
+EDGE_PX = 3.0
 
 
 def noise_level(measurement: Measurement, patterns: Patterns) -> Tensor:
@@ -24,19 +25,29 @@ def noise_level(measurement: Measurement, patterns: Patterns) -> Tensor:
     flux, lag = measurement.flux, patterns.regions
     if flux is None or flux.shape[2] <= lag:
         return torch.zeros_like(measurement.coefficients[:, :1, :1])
-    squares = ((flux[..., lag:] - flux[..., :-lag]).square() / patterns.energy()[lag:]).mean(1, keepdim=True)
-    shown = torch.ones_like(squares) if measurement.mask is None else measurement.mask[..., lag:]
-    variance = (squares * shown).sum(2, keepdim=True) / (2 * shown.sum(2, keepdim=True).clamp(min=1))
-    return (variance + 1e-20).sqrt()
+    shown = torch.ones_like(flux[:, :1], dtype=torch.bool) if measurement.mask is None else measurement.mask
+    steps = (flux[..., lag:] - flux[..., :-lag]).square() / (2 * patterns.energy()[lag:])
+    # A source that wanders within a pair's time changes the sums more than the differences. The finest patterns'
+    # coefficients are noise and a little detail, so they set a ceiling.
+    finest = shown & (4 * shown.cumsum(2) > 3 * shown.sum(2, keepdim=True))
+    ceiling = _mean(measurement.coefficients.square() / patterns.energy(), finest)
+    return (_mean(steps, shown[..., lag:] & shown[..., :-lag]).minimum(ceiling) + 1e-20).sqrt()
+
+
+def _mean(values: Tensor, chosen: Tensor) -> Tensor:
+    return (values.mean(1, keepdim=True) * chosen).sum(2, keepdim=True) / chosen.sum(2, keepdim=True).clamp(min=1)
 
 
 def ghost_planes(measurement: Measurement, patterns: Patterns) -> Tensor:
-    """The ghost image; then its noise and the share of patterns not shown, as even planes; then any Bayer mosaic."""
+    """The ghost image; its noise and the share of patterns not shown; nearness to the edge; any Bayer mosaic."""
     image, noise = cgi(patterns, measurement.coefficients), noise_level(measurement, patterns)
     missing = torch.zeros_like(noise) if measurement.mask is None else 1 - measurement.mask.float().mean(2, True)
     known = torch.cat([NOISE_GAIN * noise, MISSING_GAIN * missing], 1)[..., None].expand(-1, -1, *patterns.size)
     mosaic = [patterns.mosaic().expand_as(image)] if isinstance(patterns, Bayer) else []
-    return torch.cat([image, known, *mosaic], 1)
+    # Blur loses light at the field's edge, which a window's own edge must not be mistaken for.
+    down, across = (torch.arange(side, device=image.device) for side in patterns.size)
+    distance = down.minimum(down.flip(0))[:, None].minimum(across.minimum(across.flip(0)))
+    return torch.cat([image, known, (-distance / EDGE_PX).exp().expand_as(image[:, :1]), *mosaic], 1)
 
 
 def bicubic(image: Tensor, scale: int) -> Tensor:
@@ -49,7 +60,7 @@ class Upscaler(nn.Module):
     def __init__(self, generator: Generator, patterns: Patterns, channels: int, scale: int) -> None:
         super().__init__()
         self.channels, self.scale = channels, scale
-        self.inputs = channels + 2 + 3 * isinstance(patterns, Bayer)
+        self.inputs = channels + 3 + 3 * isinstance(patterns, Bayer)
         self.detail = channels_last(generator(self.inputs, channels, scale))
 
     def forward(self, planes: Tensor) -> Tensor:

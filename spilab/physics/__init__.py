@@ -18,6 +18,7 @@ from .patterns import (
     Learned,
     Patterns,
     RandomBinary,
+    Reoriented,
     quadrant_count,
 )
 from .randomness import Draws, Range
@@ -48,6 +49,7 @@ __all__ = [
     "RandomBinary",
     "Range",
     "ReadingEffect",
+    "Reoriented",
     "SceneEffect",
     "Stream",
     "Turbulence",

@@ -43,6 +43,19 @@ class Measurement:
         power = (self.coefficients.square() / patterns.energy().clamp(min=1e-12)).mean(1, keepdim=True)
         return (power.sum(2, keepdim=True) / patterns.pixels).clamp(min=1e-30).sqrt()
 
+    def first(self, count: int) -> "Measurement":
+        """With the coefficients past `count` taken as not shown."""
+        mask = torch.arange(self.coefficients.shape[2], device=self.coefficients.device) < count
+        mask = mask.expand_as(self.coefficients[:, :1]) if self.mask is None else self.mask & mask
+        return Measurement(self.coefficients * mask, self.readings, self.flux, mask, self.start)
+
+    def plus(self, other: "Measurement") -> "Measurement":
+        """With the light of another measurement added, where patterns were shown."""
+        shown = 1 if self.mask is None else self.mask
+        flux = None if self.flux is None or other.flux is None else self.flux + other.flux * shown
+        coefficients = self.coefficients + other.coefficients * shown
+        return Measurement(coefficients, self.readings + other.readings, flux, self.mask, self.start)
+
     def scaled(self, gain: Tensor | float) -> "Measurement":
         flux = None if self.flux is None else self.flux * gain
         return Measurement(self.coefficients * gain, self.readings * gain, flux, self.mask, self.start)

@@ -69,7 +69,8 @@ def block_mean(x: Tensor, side: int) -> Tensor:
     if side == 1:
         return x
     # Summing whole rows first vectorises, and leaves the slow pooling a fraction of the work.
-    return F.avg_pool2d(x.unflatten(-2, (-1, side)).sum(-2), (1, side), divisor_override=side * side)
+    # (ONNX would drop a divisor_override without a word.)
+    return F.avg_pool2d(x.unflatten(-2, (-1, side)).sum(-2), (1, side)) / side
 
 
 def resize(x: Tensor, size: Sequence[int]) -> Tensor:

@@ -44,7 +44,6 @@ def register(spec: Spec, name: str, out: Path, overrides: list[str], dry_run: bo
     from .plan import plan
 
     quieten()
-    spec.allow_imports()
     trials = sum(1 for _ in plan(spec, SweepFolder(out), overrides))
     place = Project(spec.name, spec.project, spec.entity).options()
     try:

@@ -1,5 +1,7 @@
 """A sweep's W&B workspace."""
 
+from typing import Any
+
 import numpy as np
 import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
@@ -21,11 +23,11 @@ def build_workspace(folder: SweepFolder, entity: str | None = None) -> workspace
         y=list(overview.curves),
         log_x=0 < 5 * min(xs) < max(xs),
     )
-    axes = [panels.Config(flat_key(axis)) for axis in _trained_axes(folder)]
+    axes: list[Any] = [panels.Config(flat_key(axis)) for axis in _trained_axes(folder)]
     columns = [panels.ParallelCoordinatesPlotColumn(column) for column in (*axes, panels.SummaryMetric(metric))]
     with np.load(first.pictures) as saved:
         pictures = [name for name in ("panel", "patterns", "scenes") if name in saved]
-    sections = {
+    sections: dict[str, list[Any]] = {
         "Results": [curves, panels.ParallelCoordinatesPlot(title="Trials", columns=columns)],
         "Patterns and samples": [panels.MediaBrowser(title=name, media_keys=[name]) for name in pictures],
         "Training": [panels.LinePlot(title="Training loss", x="trainer/global_step", y=["train/loss"])],

@@ -57,7 +57,6 @@ class SweepRun:
         self.spec, self.out, self.runner, self.console = spec, out, runner, console
         self.folder = SweepFolder(out.absolute())
         self.folder.check_writable()
-        spec.allow_imports()
         runner.prepare()
 
         from ..training import quieten

@@ -3,7 +3,6 @@
 import itertools
 import math
 import random
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any, Self
 
 import yaml
 
-from ..recipes import load_recipe, locate, read_yaml
+from ..recipes import allow_own_classes, load_recipe, locate, read_yaml
 
 MOST_TRIALS = 100_000
 KEYS = (
@@ -27,7 +26,7 @@ KEYS = (
     "variants",
     "evaluate",
 )
-SECTIONS = ("model", "data", "trainer", "seed_everything")
+SECTIONS = ("model", "data", "trainer", "seed_everything", "start_from")
 DISTRIBUTIONS = ("uniform", "int_uniform", "log_uniform_values", "categorical", "constant")
 # Short names, each with the key that it sets and any that it clears.
 TRAINING_NAMES = {
@@ -109,6 +108,7 @@ class Spec:
     def load(cls, name: str) -> Self:
         path = locate(name, sweep=True)
         content = read_yaml(path)
+        allow_own_classes(path.parent)
         if unknown := [key for key in content if key not in KEYS]:
             raise ValueError(f"{path} has the unknown key {unknown[0]!r}; a sweep takes {', '.join(KEYS)}")
         if missing := [key for key in ("base", "parameters") if key not in content]:
@@ -197,10 +197,6 @@ class Spec:
         if unknown := [text for text in wanted.split("|") if text not in values]:
             raise ValueError(f"{name} has the values {' | '.join(values)}; got {unknown[0]!r}")
         return replace(self, parameters=self.parameters | {name: Axis([values[text] for text in wanted.split("|")])})
-
-    def allow_imports(self) -> None:
-        """Lets a class_path name the user's own files, in the working folder or beside the sweep file."""
-        sys.path.extend(path for path in (str(Path.cwd()), str(self.path.parent.absolute())) if path not in sys.path)
 
     def at(self, point: Point) -> Self:
         """The one trial with these values, which a W&B agent has chosen."""

@@ -30,7 +30,7 @@ class Overview:
         x_axis, series = charts.series(summary)
         levels = list(dict.fromkeys(cell[x_axis] for cell in summary.cells))
         numeric = all(type(level) in (int, float) for level in levels)
-        curves = {}
+        curves: dict[str, dict[float, float]] = {}
         for label, cells in list(series.items())[:MOST_CURVES]:
             key = f"curves/{re.sub(r'[^A-Za-z0-9%]+', '_', label or summary.metric)}"
             key += f"_{len(curves)}" if key in curves else ""

@@ -30,8 +30,9 @@ from .plan import Evaluation
 
 def run_trial(job: Job) -> None:
     quieten()
-    rank_zero_only.rank = int(os.environ["LOCAL_RANK"])  # it was read at import, before this process had a rank
-    first = rank_zero_only.rank == 0
+    rank = int(os.environ["LOCAL_RANK"])
+    first = rank == 0
+    rank_zero_only.rank = rank  # type: ignore[attr-defined]  # it was read at import, before this process had one
     config = job.trial.columns | {flat_key(name): value for name, value in job.trial.columns.items()}
     config["recipe"] = yaml.safe_load(job.trial.config)
     # Two agents, or a cluster job and a later command, may be given one trial. The second waits, and finds it done.

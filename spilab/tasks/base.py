@@ -11,7 +11,6 @@ import torch
 from jsonargparse import ArgumentParser, set_parsing_settings
 from lightning.pytorch import LightningModule
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from ..analysis import contact_sheet, pattern_picture, spectral_statistics
 from ..config import Configurable
@@ -53,6 +52,8 @@ class Task(LightningModule, Configurable):
     scores: tuple[str, ...] = ()  # logged as val/... and test/...
     scheme: SchemeName | None = None  # that it was trained with
     channels = 1
+    scale = 1  # scene pixels along a pattern pixel
+    reads_any_patterns = False  # so that training may go on with others
 
     def __init__(
         self,
@@ -72,6 +73,7 @@ class Task(LightningModule, Configurable):
             )
         self.patterns, self.optimizer_name, self.schedule = patterns, optimizer, schedule
         self.lr, self.pattern_lr, self.weight_decay, self.normalise = lr, pattern_lr, weight_decay, normalise
+        self.trained_camera: dict[str, Any] = {}  # its settings, as in a config
 
     def prepared(self, measurement: Measurement) -> Measurement:
         """The measurement as a front end receives it."""
@@ -94,10 +96,10 @@ class Task(LightningModule, Configurable):
         """Figures and pictures for a sweep's report, after an evaluation."""
         spectra = {f"spectrum/{name}": values for name, values in spectral_statistics(self.patterns).items()}
         batch = data.examples("train", 8).to(self.device)
-        seen = F.interpolate(batch.view(), data.size)
+        scenes, seen = batch.pictures(self.patterns)
         pictures = {
             "patterns": pattern_picture(self.patterns),
-            "scenes": contact_sheet(torch.cat([batch.scenes, seen]), columns=len(seen)),
+            "scenes": contact_sheet(torch.cat([scenes, seen]), columns=len(seen)),
         }
         return {name: float(values.mean()) for name, values in spectra.items()}, pictures
 
@@ -112,10 +114,11 @@ class Task(LightningModule, Configurable):
         if self.trainer.precision in ("16-true", "bf16-true"):
             raise ValueError(f"precision {self.trainer.precision} would round the patterns: use bf16-mixed or 32-true")
         self.check(self._data)
+        self._data.meet(self)
         if stage != "fit":
             return
         self.describe()  # what a checkpoint could not hold is refused before the training, not after it
-        self.scheme = self._data.camera.scheme
+        self.scheme, self.trained_camera = self._data.camera.scheme, self._data.trained_camera(self)
         for module in self.modules():
             if hasattr(module, "load_pretrained"):
                 module.load_pretrained()  # type: ignore[operator]
@@ -184,10 +187,22 @@ class Task(LightningModule, Configurable):
         config = {"seed_everything": self._data.seed, "model": self.describe(), "trainer": trainer}
         with suppress(ValueError):  # a DataModule that was handed its data as an object cannot be rebuilt
             config["data"] = self._data.describe()
-        checkpoint["spilab"] = {"format_version": FORMAT_VERSION, "config": config, "scheme": self.scheme}
+        checkpoint["spilab"] = {
+            "format_version": FORMAT_VERSION,
+            "config": config,
+            "scheme": self.scheme,
+            "camera": self.trained_camera,
+        }
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.scheme = checkpoint["spilab"]["scheme"]
+        entry = checkpoint["spilab"]
+        asked = entry["config"].get("data", {}).get("init_args", {}).get("camera")
+        self.scheme, self.trained_camera = entry["scheme"], entry.get("camera") or asked or {}
+
+    def start_from(self, checkpoint: dict[str, Any]) -> None:
+        """Takes a checkpoint's weights as the start of a new training."""
+        self.load_state_dict(checkpoint["state_dict"])
+        self.on_load_checkpoint(checkpoint)
 
     @classmethod
     def load_from_checkpoint(cls, checkpoint_path: str | Path, map_location: Any = "cpu") -> Self:  # type: ignore[override]

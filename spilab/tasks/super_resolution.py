@@ -20,8 +20,8 @@ from ..models.upscaler import Generator, Upscaler, ghost_planes
 from ..models.vgg import load_vgg
 from ..physics import Measurement, Patterns
 from ..physics.numerics import no_autocast
+from ..physics.randomness import check_ranges
 from .base import Task, cosine_share
-from .checkpoints import read_checkpoint
 from .sr_baselines import baseline_images, tune_tv_weight
 
 Discriminator = Callable[[int], nn.Module]
@@ -52,8 +52,7 @@ class SuperResolver(Task):
         perceptual_stages: How many of VGG-16's five resolutions the perceptual loss compares.
         adversarial_lr: Learning rate of both networks in the adversarial stage.
         average_decay: Of the moving average of the generator's weights. The average gives every result.
-        start_from: A checkpoint whose generator is the starting point, for fine-tuning.
-        use_warm_up: Answer with the weights from before the adversarial stage: a higher PSNR, and less texture.
+        realism: Blends the weights from before (0) and after (1) the adversarial stage: PSNR against texture.
         lpips: Score LPIPS in a test. Like the perceptual loss, it needs the VGG-16 weights.
         vgg_weights: A safetensors file of timm's vgg16.tv_in1k, or its folder, instead of the model hub's.
         baselines: In a test, also score CGI + bicubic and TV + bicubic.
@@ -61,7 +60,7 @@ class SuperResolver(Task):
     """
 
     scores = ("psnr", "ssim", "ms_ssim", "lpips", "residual", "loss")
-    started: Tensor
+    reads_any_patterns = True
 
     def __init__(
         self,
@@ -78,8 +77,7 @@ class SuperResolver(Task):
         perceptual_stages: int = 5,
         adversarial_lr: float = 1e-4,
         average_decay: float = 0.999,
-        start_from: str | None = None,
-        use_warm_up: bool = False,
+        realism: float = 1.0,
         lpips: bool = True,
         vgg_weights: str | None = None,
         baselines: bool = True,
@@ -88,35 +86,25 @@ class SuperResolver(Task):
         **kwargs: Any,
     ) -> None:
         super().__init__(patterns, lr=lr, **kwargs)
-        limits = {
-            f"crop must be from 4 to the patterns' side, {min(patterns.size)}": 4 <= (crop or 4) <= min(patterns.size),
-            "crops and scale must be at least 1": min(crops, scale) >= 1,
-            "adversarial_share and average_decay must be from 0 to 1": 0
-            <= adversarial_share
-            <= 1
-            >= average_decay
-            >= 0,
-            "loss weights and adversarial_lr must be at least 0": min(
-                perceptual_weight, adversarial_weight, adversarial_lr
-            )
-            >= 0,
-            "perceptual_stages must be from 1 to 5": 1 <= perceptual_stages <= 5,
-            "super-resolution keeps the scene's brightness, and cannot normalise": not self.normalise,
-        }
-        if broken := [limit for limit, holds in limits.items() if not holds]:
-            raise ValueError(broken[0])
+        if crop is not None and not 4 <= crop <= min(patterns.size):
+            raise ValueError(f"crop must be from 4 to the patterns' side, {min(patterns.size)}; got {crop}")
+        if self.normalise:
+            raise ValueError("super-resolution keeps the scene's brightness, and cannot normalise")
         self.automatic_optimization = False
         self.channels, self.scale, self.crop, self.crops = channels, scale, crop, crops
         self.adversarial_share, self.adversarial_lr = adversarial_share, adversarial_lr
         self.perceptual_weight, self.adversarial_weight = perceptual_weight, adversarial_weight
-        self.perceptual_stages, self.average_decay, self.start_from = perceptual_stages, average_decay, start_from
-        self.use_warm_up, self.lpips, self.vgg_weights = use_warm_up, lpips, vgg_weights
+        self.perceptual_stages, self.average_decay = perceptual_stages, average_decay
+        self.realism, self.lpips, self.vgg_weights = realism, lpips, vgg_weights
         self.baselines, self.tv_weight = baselines, tv_weight
+        check_ranges(self, "crops", "scale", low=1)
+        check_ranges(self, "adversarial_share", "average_decay", "realism", high=1)
+        check_ranges(self, "perceptual_weight", "adversarial_weight", "adversarial_lr")
+        check_ranges(self, "perceptual_stages", low=1, high=5)
         self.generator = Upscaler(generator, patterns, channels, scale)
         self.averaged = copy.deepcopy(self.generator).requires_grad_(False)
         self.warmed_up = copy.deepcopy(self.averaged) if adversarial_share else self.averaged
         self.discriminator = channels_last(discriminator(channels)) if adversarial_share else nn.Identity()
-        self.register_buffer("started", torch.tensor(False))
         self.means = nn.ModuleDict({method: ImageMeans(self.scores) for method in (*METHODS, "truth")})
         self._tuned_tv_weight: float | None = None
 
@@ -138,7 +126,9 @@ class SuperResolver(Task):
 
     def forward(self, measurement: Measurement) -> Tensor:
         """The restored scenes (batch, channel, H, W) in [0, 1]."""
-        return (self.warmed_up if self.use_warm_up else self.averaged)(self._planes(measurement)).clamp(0, 1)
+        before = dict(self.warmed_up.named_parameters())
+        weights = {name: before[name].lerp(after, self.realism) for name, after in self.averaged.named_parameters()}
+        return torch.func.functional_call(self.averaged, weights, self._planes(measurement)).clamp(0, 1)
 
     def _planes(self, measurement: Measurement) -> Tensor:
         with no_autocast(self.device):
@@ -149,16 +139,20 @@ class SuperResolver(Task):
             raise ValueError("super-resolution takes no trainer.gradient_clip_val or accumulate_grad_batches")
         if (self.adversarial_share and self.perceptual_weight) or self.lpips:
             load_vgg(self.vgg_weights, self.trainer.strategy.root_device)  # now, not after hours of warm-up
-        if self.start_from and not self.started:
-            weights = read_checkpoint(self.start_from)["state_dict"]
-            source = "averaged." if self.adversarial_share else "warmed_up."
-            weights = {name.removeprefix(source): value for name, value in weights.items() if name.startswith(source)}
-            try:
-                for network in (self.generator, self.averaged, self.warmed_up):
-                    network.load_state_dict(weights)
-            except RuntimeError as error:
-                raise ValueError(f"{self.start_from} does not hold a generator of the size asked for") from error
-        self.started.fill_(True)
+
+    def start_from(self, checkpoint: dict[str, Any]) -> None:
+        """The generator starts from the averaged weights: for L1 alone, those from before the adversarial stage."""
+        stored, source = checkpoint["state_dict"], "averaged." if self.adversarial_share else "warmed_up."
+
+        def part(prefix: str) -> dict[str, Tensor]:
+            return {name.removeprefix(prefix): value for name, value in stored.items() if name.startswith(prefix)}
+
+        for network in (self.generator, self.averaged, self.warmed_up):
+            network.load_state_dict(part(source))
+        if self.adversarial_share and part("discriminator."):
+            self.discriminator.load_state_dict(part("discriminator."))
+        if self.patterns.describe() == checkpoint["spilab"]["config"]["model"]["init_args"]["patterns"]:
+            self.patterns.load_state_dict(part("patterns."))
 
     def configure_optimizers(self) -> Any:
         self._warm_up_steps = round((1 - self.adversarial_share) * self._steps())
@@ -171,7 +165,11 @@ class SuperResolver(Task):
         """Random windows of the generator's input, and the same parts of the scenes."""
         if self.crop is None:
             return planes, scenes
-        rows, columns = (torch.randint(side - self.crop + 1, (len(planes), self.crops)) for side in self.patterns.size)
+        # Drawn past the edges and pushed back, so that edge pixels are seen as often as the others.
+        half, shape = self.crop // 2, (len(planes), self.crops)
+        rows, columns = (
+            torch.randint(-half, side - half, shape).clamp(0, side - self.crop) for side in self.patterns.size
+        )
         field = torch.arange(len(planes))[:, None]
 
         def cut(images: Tensor, step: int) -> Tensor:
@@ -224,8 +222,8 @@ class SuperResolver(Task):
         age = step - adversarial * self._warm_up_steps
         average = get_ema_multi_avg_fn(min(self.average_decay, (1 + age) / (10 + age)))
         average(list(self.averaged.parameters()), list(self.generator.parameters()), None)
-        if step + 1 == self._warm_up_steps:
-            self.warmed_up.load_state_dict(self.averaged.state_dict())
+        if self.adversarial_share and not adversarial:
+            torch._foreach_copy_(list(self.warmed_up.parameters()), list(self.averaged.parameters()))
 
     def on_test_start(self) -> None:
         if self.baselines:
@@ -236,7 +234,7 @@ class SuperResolver(Task):
 
     def _restorations(self, measurement: Measurement, everything: bool) -> dict[str, Tensor]:
         images = {"model": self(measurement)}
-        if everything and self.adversarial_share and not self.use_warm_up:
+        if everything and self.adversarial_share and self.realism:
             images["warm_up"] = self.warmed_up(self._planes(measurement))
         if everything and self._tuned_tv_weight:
             images |= baseline_images(measurement, self.patterns, self.scale, self._tuned_tv_weight)

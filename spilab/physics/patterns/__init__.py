@@ -8,6 +8,7 @@ from .fourier import Fourier
 from .hadamard import Hadamard
 from .learned import Learned
 from .orders import quadrant_count
+from .reoriented import Reoriented
 from .sinusoids import DCT, DST
 
 __all__ = [
@@ -22,5 +23,6 @@ __all__ = [
     "Learned",
     "Patterns",
     "RandomBinary",
+    "Reoriented",
     "quadrant_count",
 ]

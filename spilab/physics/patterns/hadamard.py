@@ -51,6 +51,8 @@ class Hadamard(Separable):
 
     def _is_small(self, values: Tensor) -> bool:
         """Whether two plain products beat the fast transform, whose many calls then cost more than its arithmetic."""
+        if torch.compiler.is_exporting():
+            return True
         return sum(self.size) <= 64 or values.shape[0] * values.shape[1] * self.pixels * sum(self.size) <= 2**22
 
     def project(self, x: Tensor) -> Tensor:

@@ -1,0 +1,129 @@
+"""Faults in the light level of one aligned capture: dropouts, clipping and drift. No threshold depends on the unit."""
+
+import numpy as np
+
+from ..physics import Learned
+from .alignment import SIGMAS, pair_sums
+from .faults import runs, spread
+from .sequence import Sequence
+
+DROPOUT_DEPTH = 0.25  # of the light
+SHORTEST_DARK_RUN = 4  # where readings have no partner to be checked against
+LEAST_DRIFT = 0.05
+LEAST_PAIRS = 6
+
+
+class Levels:
+    """The light over time: the pair sums or, without pairs, the readings themselves."""
+
+    def __init__(self, capture: np.ndarray, sequence: Sequence) -> None:
+        self.capture, self.sequence = capture, sequence
+        self.plus = sequence.places(1).numpy()
+        self.minus = sequence.places(-1).numpy() if sequence.paired else self.plus
+        self.values = pair_sums(capture, sequence) if sequence.paired else capture[self.plus]
+        self.usable = (
+            sequence.patterns.regions == 1
+            and sequence.scheme != "signed"
+            and np.isfinite(self.values).sum() >= LEAST_PAIRS
+        )
+        if not self.usable:
+            return
+        places = np.flatnonzero(np.isfinite(self.values))
+        parts = np.array_split(places, max(1, min(5, len(places) // 16)))
+        middles, levels = [part.mean() for part in parts], [np.median(self.values[part]) for part in parts]
+        self.trend = np.interp(np.arange(len(self.values)), middles, levels)
+        self.residual = self.values - self.trend
+        self.noise = spread(self.residual)
+        darks = [capture[frame] for frame in sequence.evenly_lit(False) if np.isfinite(capture[frame])]
+        self.dark = (1 + sequence.paired) * darks[0] if darks else None
+        # Without a dark frame, the largest coefficient is the least that the light can be.
+        least = np.nanmax(
+            np.abs(capture[self.plus] - capture[self.minus])[np.abs(self.residual) <= SIGMAS * self.noise], initial=0
+        )
+        self.light = max(least, 0 if self.dark is None else float(np.median(self.trend)) - self.dark)
+
+    def _frames(self, patterns: np.ndarray) -> np.ndarray:
+        flags = np.zeros(len(self.capture), bool)
+        flags[self.plus[patterns]] = flags[self.minus[patterns]] = True
+        return flags
+
+    def whole_pairs(self, frames: np.ndarray) -> np.ndarray:
+        """The frames, and their partners."""
+        return self._frames(frames[self.plus] | frames[self.minus])
+
+    def dropouts(self) -> np.ndarray:
+        """For each frame, whether its light is far from what it must be."""
+        if not self.usable:
+            return np.zeros(len(self.capture), bool)
+        rounding = 1e-5 * np.nanmax(np.abs(self.values))
+        if self.sequence.paired:
+            # A few pairs give a poor idea of the noise.
+            sigmas = SIGMAS * (1.3 + 24 / len(self.values))
+            return self._frames(np.abs(self.residual) > max(sigmas * self.noise, DROPOUT_DEPTH * self.light, rounding))
+        dark = np.zeros(len(self.values), bool)
+        for run in runs(self.residual < -max(4 * self.noise, rounding)):
+            around = np.r_[self.residual[max(0, run.start - 32) : run.start], self.residual[run.stop : run.stop + 32]]
+            if len(run) >= SHORTEST_DARK_RUN and run.start >= 32:
+                dark[run] = -np.median(self.residual[run]) > 5 * np.sqrt(np.nanmean(around**2))
+        return self._frames(dark)
+
+    def clipped(self) -> np.ndarray:
+        """For each frame, whether it sits at the detector's limit."""
+        flags = np.zeros(len(self.capture), bool)
+        if not self.usable:
+            return flags
+        values, counts = np.unique(self.capture[np.isfinite(self.capture)], return_counts=True)
+        residual = self.values - self._local(np.arange(len(self.values)), flags)
+        noise = spread(residual)
+        for side, end in ((1, -1), (-1, 0)):
+            at_limit = self.capture == values[end]
+            piled = counts[end] >= max(5, 4 * np.delete(counts, end).max(initial=0)) and len(values) > 2
+            if not self.sequence.paired:
+                flags |= at_limit & (piled and side == 1 and not isinstance(self.sequence.patterns, Learned))
+                continue
+            short = -side * residual[at_limit[self.plus] | at_limit[self.minus]]
+            short = short[np.isfinite(short)]
+            uneven = np.nanstd(self.residual) > 1e-4 * self.light
+            sigmas = SIGMAS * (1 + 24 / len(self.values))
+            missing = len(short) and short.mean() > max(sigmas * noise / np.sqrt(len(short)), 0.03 * self.light)
+            flags |= at_limit & bool((missing and (side == 1 or len(short) > 1)) or (piled and uneven and side == 1))
+        return flags
+
+    def drift(self) -> float:
+        """The relative change of the light from the start to the end; 0 if it is small or could be noise."""
+        if not self.usable or len(self.values) < 64 or not (self.sequence.paired or len(self.values) >= 256):
+            return 0.0
+        if not self.sequence.paired and isinstance(self.sequence.patterns, Learned):  # their brightness varies
+            return 0.0
+        values = self.values[np.isfinite(self.values)]
+        length = max(16, len(values) // 32)
+        start, end = values[:length], values[-length:]
+        change = float(np.median(end) - np.median(start))
+        noise = max(spread(np.diff(part)) for part in (start, end)) * 1.25 / np.sqrt(length)
+        light = max(self.light * (self.dark is None), abs(np.median(start) - (self.dark or 0)))
+        return change / light if abs(change) > max(SIGMAS * noise, LEAST_DRIFT * light) else 0.0
+
+    def restored(self, lost: np.ndarray) -> np.ndarray:
+        """The capture with NaN for lost readings, except where a partner and the pair sum give one back."""
+        capture = np.where(lost, np.nan, self.capture)
+        if self.usable and self.sequence.paired:
+            for own, partner in ((self.plus, self.minus), (self.minus, self.plus)):
+                gaps = np.flatnonzero(np.isnan(capture[own]) & np.isfinite(capture[partner]))
+                capture[own[gaps]] = self._local(gaps, lost) - capture[partner[gaps]]
+        return capture
+
+    def _local(self, patterns: np.ndarray, lost: np.ndarray) -> np.ndarray:
+        """The level near some patterns, from the sound pairs."""
+        sound = np.flatnonzero(np.isfinite(self.values) & ~lost[self.plus] & ~lost[self.minus])
+        if not len(patterns) or not len(sound):
+            return np.full(len(patterns), np.nan)
+        parts = np.array_split(sound, max(1, min(64, len(sound) // 16)))
+        return np.interp(patterns, [part.mean() for part in parts], [np.median(self.values[part]) for part in parts])
+
+    def undrifted(self) -> np.ndarray:
+        """The capture as if the light had stayed as it began."""
+        capture, dark = self.capture.copy(), (self.dark or 0) / (1 + self.sequence.paired)
+        light = self._local(np.arange(len(self.values)), np.isnan(capture)) - (self.dark or 0)
+        for frames in (self.plus, self.minus):
+            capture[frames] = dark + (self.capture[frames] - dark) * (light[0] / light)
+        return capture
