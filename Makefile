@@ -2,7 +2,7 @@ PYTHON ?= python3
 SWEEP ?= quickstart
 BIN := .venv/bin
 
-.PHONY: sweep test test-slurm lint bench
+.PHONY: sweep test test-slurm test-wheel lint bench
 
 sweep: .venv/installed
 	$(BIN)/spilab sweep "$(SWEEP)"
@@ -13,13 +13,16 @@ test: .venv/installed
 test-slurm: .venv/installed
 	tests/with_slurm.sh $(BIN)/pytest -q tests/test_slurm.py
 
+test-wheel: .venv/installed
+	tests/from_wheel.sh
+
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/peers-installed
+bench: .venv/peers-installed .venv/pysodmetrics/installed
 	$(BIN)/python -m benchmarks
 
 .venv/installed: pyproject.toml constraints.txt
@@ -29,4 +32,10 @@ bench: .venv/peers-installed
 
 .venv/peers-installed: .venv/installed benchmarks/requirements.txt
 	$(BIN)/python -m pip install -c constraints.txt -r benchmarks/requirements.txt
+	touch $@
+
+# It pins old NumPy and OpenCV, so it gets an environment of its own.
+.venv/pysodmetrics/installed: | .venv/installed
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install pysodmetrics==1.6.2
 	touch $@

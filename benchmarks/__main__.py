@@ -8,7 +8,17 @@ import warnings
 
 import torch
 
-NAMES = ("hadamard", "turbulence", "degradations", "total_variation", "streaming")
+NAMES = (
+    "hadamard",
+    "turbulence",
+    "degradations",
+    "total_variation",
+    "streaming",
+    "tasks",
+    "training",
+    "commands",
+    "sweeps",
+)
 
 
 def main() -> None:

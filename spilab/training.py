@@ -7,12 +7,12 @@ import os
 import warnings
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import torch
 import yaml
-from jsonargparse import ArgumentError, ArgumentParser, Namespace, set_parsing_settings
+from jsonargparse import ArgumentError, ArgumentParser, set_parsing_settings
 from lightning.pytorch import Trainer
 from lightning.pytorch.callbacks import Callback, Checkpoint
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI, SaveConfigCallback
@@ -163,11 +163,13 @@ class Experiment(LightningCLI):
         if not args:
             return self.datamodule
         with _explained():
-            changed = _data_parser().parse_args(prepare(args)[0], namespace=Namespace(data=self.config.data.clone()))
+            config = yaml.safe_dump({"data": self.resolved_config["data"]})
+            changed = _data_parser().parse_args([f"--config={config}", *prepare(args)[0]])
             data = _data_parser().instantiate(changed).data
         self.model.check(data)
         return data
 
+    @cached_property
     def resolved_config(self) -> dict[str, Any]:
         return yaml.safe_load(self.parser.dump(self.config, skip_none=False))
 

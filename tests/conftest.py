@@ -1,11 +1,16 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import settings
 
-from .layouts import write_everything
+from .layouts import write_everything, write_hub
+
+# The hub's client reads these when it is imported, here and in a sweep's processes.
+HUB = tempfile.TemporaryDirectory()
+os.environ |= {"HF_HUB_CACHE": HUB.name, "HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -19,7 +24,7 @@ def private_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("SPILAB_DATA", "SPILAB_CACHE", "WANDB_CACHE_DIR", "WANDB_CONFIG_DIR", "WANDB_DATA_DIR", "NETRC"):
             patch.setenv(name, str(home / name))
-        for name, value in {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false", "HF_HUB_OFFLINE": "1"}.items():
+        for name, value in {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false"}.items():
             patch.setenv(name, value)
         for name in ("WANDB_API_KEY", "SPILAB_TRACEBACK"):
             patch.delenv(name, raising=False)
@@ -48,18 +53,14 @@ def generated_sets(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def vgg_file(tmp_path_factory):
-    """A file with the layout of the published VGG-16, for tests that do not depend on what it has learned."""
-    from safetensors.torch import save_file
-    from torchvision.models.vgg import cfgs, make_layers
+def hub():
+    """Files in the layout of the published models, for tests that do not depend on what those have learned."""
+    return write_hub(Path(HUB.name))
 
-    torch.manual_seed(0)
-    path, layers = tmp_path_factory.mktemp("vgg") / "model.safetensors", make_layers(cfgs["D"])
-    for layer in layers:
-        if hasattr(layer, "weight"):
-            torch.nn.init.kaiming_normal_(layer.weight)
-    save_file(layers.state_dict(prefix="features."), path)
-    return path
+
+@pytest.fixture
+def vgg_file(hub):
+    return hub["vgg16.tv_in1k"]
 
 
 @pytest.fixture

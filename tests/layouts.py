@@ -93,3 +93,23 @@ def write_everything(root):
     )
     for path in (voc / "JPEGImages").iterdir():
         path.rename(path.with_suffix(".jpg"))
+
+
+def write_hub(cache):
+    import timm
+    import torch
+    from safetensors.torch import save_file
+    from torchvision.models.vgg import cfgs, make_layers
+
+    torch.manual_seed(0)
+    vgg = make_layers(cfgs["D"]).state_dict(prefix="features.")
+    vgg = {name: torch.nn.init.kaiming_normal_(value) if value.ndim > 1 else value for name, value in vgg.items()}
+    files = {}
+    for name, weights in (("vgg16.tv_in1k", vgg), ("resnet18.a1_in1k", timm.create_model("resnet18").state_dict())):
+        model = cache / f"models--timm--{name}"
+        for folder in ("refs", "snapshots/0"):
+            (model / folder).mkdir(parents=True)
+        (model / "refs" / "main").write_text("0")
+        files[name] = model / "snapshots" / "0" / "model.safetensors"
+        save_file(weights, files[name])
+    return files

@@ -10,7 +10,6 @@ import scipy.stats
 from filelock import FileLock
 
 from spilab.cli import main
-from spilab.recipes import shipped
 from spilab.sweep import pool
 from spilab.sweep.dashboard import build_workspace
 from spilab.sweep.folder import Result, SweepFolder
@@ -180,23 +179,6 @@ def test_random_search_keeps_its_trials_when_extended():
     assert many[:5] == few
     assert {point["seed"] for point in many} == {0, 1, 2, 3}
     assert scipy.stats.kstest([point["model.lr"] for point in many], scipy.stats.loguniform(1e-4, 1).cdf).pvalue > 0.01
-
-
-@pytest.mark.parametrize("name", shipped(sweeps=True))
-def test_every_value_of_every_shipped_sweep_builds(name, tiny_data, monkeypatch):
-    def covering(points):
-        """Enough of the points to use each axis' every value once."""
-        seen = set()
-        for point in points:
-            if (items := {repr(item) for item in point.items()}) - seen or not point:
-                seen |= items
-                yield point
-
-    spec = Spec.load(name)
-    points, conditions = list(covering(spec.points())), list(covering(spec.conditions()))
-    monkeypatch.setattr(Spec, "points", lambda self: iter(points))
-    monkeypatch.setattr(Spec, "conditions", lambda self: conditions)
-    assert len({trial.folder for trial in plan(spec, SweepFolder(Path("out")), [])}) == len(points)
 
 
 def test_intervals_match_scipy():

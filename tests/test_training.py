@@ -22,7 +22,7 @@ from spilab.tasks import Classifier
 from spilab.training import Experiment
 
 from . import plugins
-from .running import QUIET, TINY_SALIENCY, TINY_SR, fit, latest, latest_scores, scores, two_processes, weights
+from .running import QUIET, TINY_SALIENCY, TINY_SR, fit, latest, latest_scores, scores, shrunk, two_processes, weights
 
 
 def test_checkpoint_alone_is_enough_and_the_command_line_wins():
@@ -166,18 +166,8 @@ def test_models_built_in_python_reload(patterns, network):
 
 
 @pytest.mark.parametrize("recipe", shipped(sweeps=False))
-def test_every_recipe_trains_and_reloads(recipe, tiny_data, vgg_file, monkeypatch):
-    monkeypatch.setattr("spilab.models.pretrained.TimmNetwork.load_pretrained", lambda self: None)
-    small = {
-        "sr": ["--data.size=64", "--model.crop=8", f"--model.vgg_weights={vgg_file}"],
-        "saliency": ["--data.size=32", "--data.batch_size=2"],
-    }.get(recipe.split("-")[0], ["--data.batch_size=8"])
-    if recipe.startswith("sr-"):
-        small += [
-            "--model.patterns.patterns.size=16" if "colour" in recipe else "--model.patterns.size=16",
-            "--data.batch_size=1",
-        ]
-    checkpoint = fit("--trainer.limit_train_batches=2", "--trainer.max_steps=2", *small, recipe=recipe)
+def test_every_recipe_trains_and_reloads(recipe, tiny_data, hub):
+    checkpoint = fit(*shrunk(recipe), recipe=recipe)
     assert 0 < scores(checkpoint, "--trainer.limit_test_batches=2")["test/loss"] < 100
 
 

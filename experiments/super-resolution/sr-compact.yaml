@@ -16,12 +16,13 @@ model:
     adversarial_share: 0.02
     perceptual_stages: 3
     average_decay: 0.998
+    realism: 0.5
     lpips: false
     lr: 0.0015
 data:
   class_path: spilab.datamodules.BSDS500
   init_args: {size: 512, batch_size: 4, val_fraction: 0.05, test_set: Set5}
 trainer:
-  max_epochs: 340
-  check_val_every_n_epoch: 50
+  max_epochs: 260
+  check_val_every_n_epoch: 52
   precision: ${fastest_precision:}

@@ -8,4 +8,4 @@ evaluate:
   data.level: {values: [clean, mild, medium, severe]}
 variants:
   blind: {}
-  without degradations: {data.level: clean}
+  without degradations: {data.level: clean, model.adversarial_share: 0}

@@ -32,6 +32,7 @@ LEVELS: dict[str, dict[Degradation, Any]] = {"clean": {}} | {
     for column, level in enumerate(("mild", "medium", "severe", "blind"))
 }
 BLIND_NOISE_SCALE = (0.0, 1.2)
+SHARP_SHARE = 0.2  # of blind training batches have no blur, which three independent widths would almost never give
 
 
 def degraded(camera: Camera, scale: int, level: Level, kept: Collection[Degradation]) -> Camera:

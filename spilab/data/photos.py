@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,13 @@ from torch import Tensor
 
 from ..files import data_folder
 from ..images import image_files, open_image, to_array, white_level
+from ..physics import Optics
 from ..physics.numerics import Size
+from ..physics.randomness import derive_seed
+from .batch import Batch
 from .file_set import Arrays, FileSet, decode_all, refuse_shared
-from .levels import DEGRADATIONS, Degradation, Level, degraded
-from .loading import Batched
+from .levels import DEGRADATIONS, SHARP_SHARE, Degradation, Level, degraded
+from .loading import Batched, Samples
 from .module import Split
 from .splits import duplicate_pairs
 
@@ -95,11 +98,19 @@ class PhotoFiles(FileSet):
         if unknown := (kept | dropped) - set(DEGRADATIONS):
             raise ValueError(f"the degradations are {', '.join(DEGRADATIONS)}; got {min(unknown)!r}")
         self.scale, self.test_set = scale, test_set
+        own_optics = self.camera.optics
         self.camera = degraded(self.camera, scale, level, (kept or set(DEGRADATIONS)) - dropped)
+        self._sharp_share = SHARP_SHARE if level == "blind" and not own_optics else 0
         if test_set is not None:
             self.test_fraction = 0.0
             if test_set not in BENCHMARKS:
                 self.test_set = str(self.remember_path("test_set", test_set))
+
+    def on_after_batch_transfer(self, batch: Samples, dataloader_idx: int = 0) -> Batch:
+        ready = super().on_after_batch_transfer(batch)
+        if isinstance(batch.seeds, int) and derive_seed(batch.seeds, "sharp") < self._sharp_share * 2**32:
+            return replace(ready, camera=replace(self.camera, optics=Optics(self.scale)))
+        return ready
 
     @abstractmethod
     def find(self) -> list[Path]:

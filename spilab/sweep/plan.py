@@ -56,7 +56,7 @@ def plan(spec: Spec, folder: SweepFolder, overrides: list[str]) -> Iterator[Tria
             devices = str(experiment.config.trainer.devices)
             if devices != "auto" and not (devices.isdecimal() and int(devices)):
                 raise ValueError(f"in a sweep, trainer.devices is the number of devices for each trial; got {devices}")
-            config = experiment.resolved_config()
+            config = experiment.resolved_config
             text, trained = (
                 yaml.safe_dump(config, sort_keys=False),
                 _columns(experiment.datamodule, experiment.model.patterns, point),

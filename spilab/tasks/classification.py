@@ -1,8 +1,7 @@
 """Image-free classification."""
 
-import json
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,16 +12,14 @@ from torchmetrics import MeanMetric
 from torchmetrics.classification import MulticlassConfusionMatrix
 
 from ..analysis import multiply_adds
-from ..data import Batch, SceneDataModule, Split, StreamTest
-from ..lab.streaming import StreamClassifier, score_passes
+from ..data import Batch, SceneDataModule, Split
 from ..models import MLP, Backprojection, Coefficients, SupportVectorMachine
 from ..models.layers import channels_last
-from ..physics import Measurement, Patterns, simulate_stream
+from ..physics import Measurement, Patterns
 from ..physics.numerics import no_autocast
-from ..physics.randomness import derive_seed
 from .base import FrontEnd, Task
+from .stream_scoring import score_stream
 
-PICTURED_PASSES = 6
 Network = Callable[[tuple[int, ...], int], nn.Module]
 
 
@@ -138,25 +135,9 @@ class Classifier(Task):
             "samples": present.sum(),
         }
         if self._data.stream and self.trainer.state.fn != "fit" and loss.isfinite():
-            scores |= self._score_stream(self._data.stream, split)
+            passes, self.stream_excerpt = score_stream(self, self._data, self._data.stream, split)
+            scores |= passes
         return scores
-
-    def _score_stream(self, test: StreamTest, split: Split) -> dict[str, float]:
-        data = self._data
-        objects, camera = data.examples(split, test.passes), replace(data.camera, motion=test.motion)
-        generator = torch.Generator(self.device).manual_seed(derive_seed(data.seed, split, "stream"))
-        stream = simulate_stream(objects.scenes.to(self.device), self.patterns, camera, test.spacing_px, generator)
-        classifier = StreamClassifier(self, camera.scheme, test.beta)
-        with no_autocast(self.device):
-            events = classifier.feed(stream.readings) + classifier.flush()
-        labels = [self.classes[target] for target in objects.targets]
-        shown = stream.passes[:PICTURED_PASSES]
-        self.stream_excerpt = {
-            "stream_readings": stream.readings[: shown[-1, 1]].cpu().numpy(),
-            "stream_events": np.array(json.dumps([asdict(event) for event in events if event.end <= shown[-1, 1]])),
-            "stream_truth": np.array(json.dumps(list(zip(shown.double().mean(1).tolist(), labels, strict=False)))),
-        }
-        return score_passes(events, stream.passes, labels)
 
 
 class SVMClassifier(Classifier):

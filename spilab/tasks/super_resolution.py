@@ -13,7 +13,6 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 from ..analysis import contact_sheet, multiply_adds
 from ..data import Batch, SceneDataModule, Split
 from ..losses import perceptual_loss, realism_loss
-from ..metrics import ImageMeans, image_scores, lpips, psnr, reprojection_residual
 from ..models import RRDBNet, UNetDiscriminator
 from ..models.layers import channels_last
 from ..models.upscaler import Generator, Upscaler, ghost_planes
@@ -23,14 +22,9 @@ from ..physics.numerics import no_autocast
 from ..physics.randomness import check_ranges
 from .base import Task, cosine_share
 from .sr_baselines import baseline_images, tune_tv_weight
+from .sr_scoring import METHODS, SCORES, Scoreboard, own_part
 
 Discriminator = Callable[[int], nn.Module]
-METHODS = {
-    "model": "ours",
-    "warm_up": "ours before the adversarial stage",
-    "bicubic": "CGI + bicubic",
-    "tv": "TV + bicubic",
-}
 TV_TUNING_IMAGES, PANEL_IMAGES, PANEL_PX = 8, 4, 256
 
 
@@ -59,7 +53,7 @@ class SuperResolver(Task):
         tv_weight: None tunes it on training images, under the test's camera.
     """
 
-    scores = ("psnr", "ssim", "ms_ssim", "lpips", "residual", "loss")
+    scores = SCORES
     reads_any_patterns = True
 
     def __init__(
@@ -105,7 +99,7 @@ class SuperResolver(Task):
         self.averaged = copy.deepcopy(self.generator).requires_grad_(False)
         self.warmed_up = copy.deepcopy(self.averaged) if adversarial_share else self.averaged
         self.discriminator = channels_last(discriminator(channels)) if adversarial_share else nn.Identity()
-        self.means = nn.ModuleDict({method: ImageMeans(self.scores) for method in (*METHODS, "truth")})
+        self.scoreboard = Scoreboard(scale, lpips, vgg_weights)
         self._tuned_tv_weight: float | None = None
 
     def check(self, data: SceneDataModule) -> None:
@@ -244,38 +238,17 @@ class SuperResolver(Task):
         with no_autocast(self.device):
             measurement = batch.measure(self.patterns)
             restored = self._restorations(measurement, everything=self.trainer.testing)
-            for method, images in (restored | {"truth": batch.scenes}).items():
-                self.means[method].update({"residual": reprojection_residual(images, measurement, self.patterns)})  # type: ignore[operator]
-            for sample in range(len(batch.scenes)):
-                pictures = torch.stack([images[sample] for images in (batch.scenes, *restored.values())])
-                scores = self._picture_scores(_own_part(pictures, batch.targets[sample], self.scale))
-                for place, method in enumerate(restored):
-                    self.means[method].update({name: values[place] for name, values in scores.items()})  # type: ignore[operator]
-
-    def _picture_scores(self, pictures: Tensor) -> dict[str, Tensor]:
-        """Of all but the first picture, against the first."""
-        images, truth = pictures[1:], pictures[:1].expand_as(pictures[1:])
-        scores = image_scores(images, truth) if self.trainer.testing else {"psnr": psnr(images, truth)}
-        if self.lpips and self.trainer.testing:
-            scores["lpips"] = lpips(images, pictures[:1], self.vgg_weights)
-        return scores | {"loss": (images - truth).abs().mean((1, 2, 3))}
+            self.scoreboard.update(restored, batch, measurement, self.patterns, in_full=self.trainer.testing)
 
     def predict_step(self, batch: Batch) -> dict[str, Any]:
         with no_autocast(self.device):
             images = self(batch.measure(self.patterns))
-        own = [_own_part(image, place, 0) for image, place in zip(images, batch.targets, strict=True)]
+        own = [own_part(image, place) for image, place in zip(images, batch.targets, strict=True)]
         return {"index": batch.indices.tolist(), "image": own}
 
     def collect_scores(self, split: Split) -> dict[str, Any]:
         scores: dict[str, Any] = {"tv_weight": self._tuned_tv_weight} if self.baselines and split == "test" else {}
-        for method, means in self.means.items():
-            assert isinstance(means, ImageMeans)
-            if means.update_called:
-                own = means.compute()
-                others = {f"{name}_{method}": own[name] for name in own if name not in ("loss", "samples")}
-                scores |= own if method == "model" else others
-                means.reset()
-        return scores
+        return scores | self.scoreboard.collect()
 
     @torch.no_grad()
     def summarise(self, data: SceneDataModule) -> tuple[dict[str, float], dict[str, np.ndarray]]:
@@ -286,9 +259,3 @@ class SuperResolver(Task):
         panel = torch.stack([*restored.values(), batch.scenes], 1)[..., top : top + PANEL_PX, left : left + PANEL_PX]
         caption = np.array(f"From the left: {', '.join(METHODS[method] for method in restored)}, the scene")
         return figures, pictures | {"panel": contact_sheet(panel.flatten(0, 1), len(restored) + 1), "caption": caption}
-
-
-def _own_part(images: Tensor, place: Tensor, border: int) -> Tensor:
-    """The part of a field that is the picture itself, less a border. Targets that are no place mean all of it."""
-    top, left, height, width = place.tolist() if place.shape == (4,) else (0, 0, *images.shape[-2:])
-    return images[..., top + border : top + height - border, left + border : left + width - border]
