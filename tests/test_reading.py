@@ -72,6 +72,10 @@ def test_gaps_keep_their_place():
         ("987\n1,234\n1,015\n990\n", ["thousands", "--decimal"]),
         ("a,b\n1.5,2\n1.2,3\n1.4,1\n", ["'a' (3), 'b' (3)", "--column"]),
         ("1.5\n2.5\n3.5\n2.0\noverload\n1.5\n2.5\n", ["line 5", "overload"]),
+        ("n;counts\n0;900\n1;1.400\n2;455\n", ["thousands", "--decimal"]),
+        ("t,v\n0,n/a\n1,2.5\n2,1.5\n3,2\n", ["line 2", "n/a"]),
+        ("Time,CH1\n0.1,\n0.2,\n0.3,\n", ["no readings"]),
+        ("1.5\n2.5\n#VALUE!\n3.5\n2.0\n", ["line 3", "#VALUE!"]),
         ("nothing here\n", ["no numbers"]),
         ("", ["is empty"]),
     ],
@@ -85,6 +89,9 @@ def test_what_is_open_is_asked(text, words):
 def test_options_and_the_count_settle_it():
     assert read("12,5\n13,25\n11,75\n", decimal=",") == [12.5, 13.25, 11.75]
     assert read("987\n1,234\n1,015\n990\n", decimal=".") == [987, 1234, 1015, 990]
+    assert (
+        read("Run 7\n\nn,counts\n0,900\n1,12\n2,1400\n") == read("counts,n\n900,0\n12,1\n1400,2\n") == [900, 12, 1400]
+    )
     table = "a,b\n1.5,2\n1.2,3\n1.4,1\n"
     assert read(table, "B") == [2, 3, 1]
     assert read(table, "a,b") == read(table, None, 6, True) == [1.5, 2, 1.2, 3, 1.4, 1]
