@@ -55,7 +55,7 @@ def shrunk(name):
     """Options with which a shipped recipe or sweep takes seconds."""
     options = ["--trainer.max_epochs=1", "--trainer.limit_train_batches=2", "--trainer.limit_test_batches=2"]
     if name.startswith("sr-"):
-        patterns = "--model.patterns.patterns" if "colour" in name else "--model.patterns"
+        patterns = "--model.patterns.patterns" if name in ("sr-colour", "sr-bayer") else "--model.patterns"
         small = ["--data.size=64", f"{patterns}.size=16", "--model.crop=8", "--data.val_fraction=0.2"]
         return [*options, *small, "--data.batch_size=1", "--data.workers=0"]
     if name.startswith("saliency-"):

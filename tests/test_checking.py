@@ -12,7 +12,18 @@ from spilab.lab.checking import check, check_order
 from spilab.lab.imaging import reconstruct_captures
 from spilab.lab.reading import read_recording
 from spilab.lab.sequence import Sequence
-from spilab.physics import DCT, DST, Fourier, Hadamard, Learned, RandomBinary
+from spilab.physics import (
+    DCT,
+    DST,
+    Camera,
+    Detector,
+    Fourier,
+    Hadamard,
+    Illumination,
+    Learned,
+    RandomBinary,
+    Turbulence,
+)
 
 from .instrument import oversample
 
@@ -82,6 +93,25 @@ def test_lag_and_polarity_are_mended(name, scheme, lag, sign):
     assert correlation(*images) > 0.98
 
 
+@pytest.mark.parametrize("name", ["hadamard", "fourier", "dct", "dst", "learned"])
+def test_the_simulators_degradations_are_no_faults_and_a_humming_lamp_is_only_drift(name):
+    sequence, scenes = Sequence(PATTERNS[name]()), clothes(40)
+    noisy = Camera(Turbulence(10), illumination=Illumination(0.002, 0.004, ambient=50), detector=Detector(20, 1))
+    for readings in noisy(scenes, sequence.patterns).readings[:, 0].detach().numpy():
+        assert not kinds(readings, sequence)
+    lamp = Camera(illumination=Illumination(ambient=70, hum=30))
+    for readings in lamp(scenes, sequence.patterns).readings[:, 0].detach().numpy():
+        assert kinds(readings, sequence) in ({}, {"drift": "noted"})
+
+
+def test_readings_are_not_moved_on_a_guess():
+    sequence = Sequence(PATTERNS["learned"]())
+    (readings,) = capture(sequence, clothes(1), noise=0.0005)
+    assert kinds(np.r_[readings, readings[:2]], sequence) == kinds(readings[:-2], sequence) == {"count": "fatal"}
+    assert kinds(np.roll(readings, 1), sequence) == {"misfit": "fatal"}
+    assert kinds(np.r_[0.2, readings], sequence) == {"slip": "mended"}
+
+
 def test_faults_in_the_light():
     sequence = Sequence(Hadamard(32))
     (readings,) = capture(sequence, clothes(1), noise=0.0005)
@@ -93,6 +123,7 @@ def test_faults_in_the_light():
     for wrong in (readings[:-1], readings[:1000], np.r_[readings, readings[:700]]):
         assert kinds(wrong, sequence) == {"count": "fatal"}
     assert kinds(readings, Sequence(Hadamard(16))) == {"count": "fatal"}
+    assert "fatal" in kinds(np.where(place > 1024, 0.2, readings), sequence).values()
     assert kinds(0 * readings, sequence) == {"dropout": "fatal"}
 
     clipped = check(readings.clip(max=0.95 * readings.max()), sequence)

@@ -76,9 +76,10 @@ def checked_readings(readings: "np.ndarray", options: argparse.Namespace, sequen
     from ..lab.checking import check, check_order, whole_loops
 
     # A free-running scope records before and after the sequence too.
-    if options.lag is None and (options.loop or options.pattern_rate_hz):
+    lag = 0 if options.lag is None and options.start_s is not None else options.lag
+    if lag is None and (options.loop or options.pattern_rate_hz):
         readings = whole_loops(readings, sequence)
-    checked = check(readings, sequence, options.lag, options.undrift)
+    checked = check(readings, sequence, lag, options.undrift)
     if options.patterns:  # an export's order is known
         checked.faults.extend(check_order(checked.captures, sequence))
     return checked

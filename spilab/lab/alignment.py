@@ -38,7 +38,7 @@ def pair_sums(captures: np.ndarray, sequence: Sequence) -> np.ndarray:
 
 
 def align(readings: np.ndarray, sequence: Sequence, captures: int, lag: int | None) -> Alignment | None:
-    """The simplest alignment that the readings allow, at `lag` if that is known. None if there is none."""
+    """The alignment that the readings allow, at `lag` if that is known. None if they allow none, or leave it open."""
     if sequence.scheme == "signed":
         return Alignment(lag or 0, _polarity(shifted(readings, lag or 0, len(sequence), captures), sequence))
     excess = len(readings) - captures * len(sequence)
@@ -48,24 +48,25 @@ def align(readings: np.ndarray, sequence: Sequence, captures: int, lag: int | No
     if sequence.paired:
         lags = _smoothest(views, sequence)
     verdicts = {(lag, sign): _anchors(sign * views[lag], sequence) for lag in lags for sign in (1, -1)}
-    allowed = [choice for choice, confirmed in verdicts.items() if confirmed is not None]
-    if not allowed:
+    allowed = {choice: confirmed for choice, confirmed in verdicts.items() if confirmed is not None}
+    support = {lag: max(allowed.get((lag, sign), -1) for sign in (1, -1)) for lag in lags}
+    support = {lag: confirmed for lag, confirmed in support.items() if confirmed >= 0}
+    if (correlating := _correlating_lag(readings, sequence, lags)) is not None and correlating in support:
+        support = {correlating: support[correlating]}
+    if (lag := _chosen_lag(support, excess)) is None:
         return None
-    if (best := _correlating_lag(readings, sequence, lags)) is not None and any(lag == best for lag, _ in allowed):
-        allowed = [choice for choice in allowed if choice[0] == best]
-    # A lag that the count explains comes first; then one that the lit and dark frames speak for.
-    lag, sign = min(
-        allowed,
-        key=lambda c: (
-            c[0] != excess,
-            -(verdicts[c] or 0) * bool(c[0] or excess) - 9 * (c[0] == 0 == excess),
-            abs(c[0]),
-            -c[1],
-        ),
-    )
-    if (lag, -sign) in allowed:
-        sign = _polarity(views[lag], sequence)
-    return Alignment(lag, sign)
+    signs = [sign for sign in (1, -1) if (lag, sign) in allowed]
+    return Alignment(lag, signs[0] if len(signs) == 1 else _polarity(views[lag], sequence))
+
+
+def _chosen_lag(support: dict[int, int], excess: int) -> int | None:
+    """`support` holds the lags that nothing contradicts, each with the lit and dark frames that speak for it."""
+    if 0 in support and support[0] >= support.get(excess, 0):
+        return 0  # readings are never moved without a reason
+    if excess in support:
+        return excess
+    best = [lag for lag in support if support[lag] == max(support.values())]
+    return best[0] if len(best) == 1 or (best and support[best[0]]) else None
 
 
 def _steps(captures: np.ndarray, sequence: Sequence) -> np.ndarray:

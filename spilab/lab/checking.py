@@ -13,7 +13,6 @@ from .levels import Levels
 from .sequence import Sequence
 
 MOST_LOST = 0.1  # of the patterns
-MOST_DRIFT = 0.6
 ORDERS = ("cake_cutting", "zigzag", "sequency", "natural")
 
 
@@ -45,7 +44,8 @@ def check(readings: np.ndarray, sequence: Sequence, lag: int | None = None, undr
         return _refused(_wrong_count(len(readings), sequence))
     if alignment is None:
         message = (
-            "the lit frame is not the brightest, or the dark one not the darkest: check the patterns, order and scheme"
+            "the pairs do not add up, or the lit frame is not the brightest: check the patterns, order and scheme, "
+            "or give --lag"
         )
         return _refused(Fault("misfit", message, "fatal"))
     faults = _alignment_faults(alignment, sequence, known=lag is not None)
@@ -114,8 +114,11 @@ def _check_levels(
             where = tuple((first + np.flatnonzero(flags)).tolist())
             faults.append(Fault(kind, f"{spans(flags, first)}: {what}", "fatal" if fatal else "mended", where))  # type: ignore[arg-type]
     hopeless = any(fault.outcome == "fatal" for fault in faults)
-    if not hopeless and (drift := levels.drift()):
-        outcome = "mended" if undrift else "fatal" if abs(drift) > MOST_DRIFT else "noted"
+    if not hopeless and (frame := levels.step()) is not None:
+        message = f"the light jumps at reading {first + frame}, and stays changed"
+        faults.append(Fault("dropout", message, "fatal", (first + frame,)))
+    elif not hopeless and (drift := levels.drift()):
+        outcome = "mended" if undrift else "noted"
         message = f"the light {'falls' if drift < 0 else 'rises'} by {abs(drift):.0%} over the run"
         faults.append(Fault("drift", message + ("" if undrift else "; --undrift divides that out"), outcome))  # type: ignore[arg-type]
         capture[:] = levels.undrifted() if undrift else capture
@@ -143,19 +146,17 @@ def whole_loops(readings: np.ndarray, sequence: Sequence) -> np.ndarray:
     """The whole sequences in a recording that starts and stops at any time. Its lit or dark frames mark their start."""
     frames, lit, dark = len(sequence), sequence.evenly_lit(True), sequence.evenly_lit(False)
     if (starts := len(readings) - frames + 1) < 1 or not lit:
-        return readings[: max(1, len(readings) // frames) * frames]
+        return readings
     centred = np.nan_to_num(readings - np.nanmedian(readings))
-    contrast = sum(centred[frame : frame + starts] for frame in lit) - sum(
-        centred[frame : frame + starts] for frame in dark
-    )
-    folded = np.pad(contrast, (0, -starts % frames)).reshape(-1, frames)
-    folded = folded.sum(0) / (np.arange(starts + -starts % frames) < starts).reshape(-1, frames).sum(0).clip(min=1)
-    # Other frames may light the whole object too. Either polarity's first such start that the readings allow is taken.
-    candidates = np.flatnonzero(np.abs(folded) >= 0.8 * np.abs(folded).max())[:16]
-    for start in sorted(
-        candidates, key=lambda start: (-np.sign(folded[start]), -round(abs(folded[start]) / np.abs(folded).max(), 2))
-    ):
-        strength = np.abs(contrast[start::frames])  # type: ignore[index]
+    signs = dict.fromkeys(lit, 1) | dict.fromkeys(dark, -1)
+    contrast = np.sum([sign * centred[frame : frame + starts] for frame, sign in signs.items()], 0)
+    phase = np.arange(starts) % frames
+    folded = np.bincount(phase, contrast) / np.bincount(phase)
+    folded /= np.abs(folded).max()
+    # Other frames may light the whole object too, so the strongest few starts are tried, upright ones first.
+    candidates = np.flatnonzero(np.abs(folded) >= 0.8)[:16]
+    for start in sorted(candidates, key=lambda start: (folded[start] < 0, -round(abs(folded[start]), 2))):
+        strength = np.abs(contrast[start::frames])
         live = np.flatnonzero(strength > 0.1 * strength.max())  # the rest is idle time
         loops = readings[start + live[0] * frames : start + (live[-1] + 1) * frames]
         if (found := align(loops, sequence, len(loops) // frames, None)) and found.lag == 0:

@@ -59,7 +59,12 @@ class Levels:
         if self.sequence.paired:
             # A few pairs give a poor idea of the noise.
             sigmas = SIGMAS * (1.3 + 24 / len(self.values))
-            return self._frames(np.abs(self.residual) > max(sigmas * self.noise, DROPOUT_DEPTH * self.light, rounding))
+            limit = max(sigmas * self.noise, DROPOUT_DEPTH * self.light, rounding)
+            far = np.abs(self.residual) > limit
+            for run in runs(far):  # a lamp's hum comes and goes smoothly, and pairs cancel it
+                jumps = np.abs(np.diff(self.values[max(0, run.start - 2) : run.stop + 2]))
+                far[run] = np.nanmax(jumps, initial=0) >= limit / 2
+            return self._frames(far)
         dark = np.zeros(len(self.values), bool)
         for run in runs(self.residual < -max(4 * self.noise, rounding)):
             around = np.r_[self.residual[max(0, run.start - 32) : run.start], self.residual[run.stop : run.stop + 32]]
@@ -74,7 +79,7 @@ class Levels:
             return flags
         values, counts = np.unique(self.capture[np.isfinite(self.capture)], return_counts=True)
         residual = self.values - self._local(np.arange(len(self.values)), flags)
-        noise = spread(residual)
+        noise = max(spread(residual), spread(residual[:16]))
         for side, end in ((1, -1), (-1, 0)):
             at_limit = self.capture == values[end]
             piled = counts[end] >= max(5, 4 * np.delete(counts, end).max(initial=0)) and len(values) > 2
@@ -88,6 +93,17 @@ class Levels:
             missing = len(short) and short.mean() > max(sigmas * noise / np.sqrt(len(short)), 0.03 * self.light)
             flags |= at_limit & bool((missing and (side == 1 or len(short) > 1)) or (piled and uneven and side == 1))
         return flags
+
+    def step(self) -> int | None:
+        """The frame at which the light changes at once and for good, as when a lamp goes out."""
+        if not (self.usable and self.sequence.paired and abs(change := self.drift()) > DROPOUT_DEPTH):
+            return None
+        jumps = np.nan_to_num(self.values[2:] - self.values[:-2]) * np.sign(change)
+        return (
+            int(self.plus[jumps.argmax() + 1])
+            if jumps.max() > np.ptp(self.trend) / 2 > SIGMAS * spread(jumps)
+            else None
+        )
 
     def drift(self) -> float:
         """The relative change of the light from the start to the end; 0 if it is small or could be noise."""
@@ -118,7 +134,14 @@ class Levels:
         if not len(patterns) or not len(sound):
             return np.full(len(patterns), np.nan)
         parts = np.array_split(sound, max(1, min(64, len(sound) // 16)))
-        return np.interp(patterns, [part.mean() for part in parts], [np.median(self.values[part]) for part in parts])
+        middles, levels = [part.mean() for part in parts], [np.median(self.values[part]) for part in parts]
+        # The ends follow their own slope, since the lit frame that matters most is the very first.
+        slopes = [
+            np.median(np.diff(self.values[part]) / np.diff(part)) if len(part) > 1 else 0
+            for part in (parts[0], parts[-1])
+        ]
+        beyond = slopes[0] * np.minimum(patterns - middles[0], 0) + slopes[1] * np.maximum(patterns - middles[-1], 0)
+        return np.interp(patterns, middles, levels) + beyond
 
     def undrifted(self) -> np.ndarray:
         """The capture as if the light had stayed as it began."""

@@ -52,9 +52,10 @@ class Measurement:
     def plus(self, other: "Measurement") -> "Measurement":
         """With the light of another measurement added, where patterns were shown."""
         shown = 1 if self.mask is None else self.mask
-        flux = None if self.flux is None or other.flux is None else self.flux + other.flux * shown
-        coefficients = self.coefficients + other.coefficients * shown
-        return Measurement(coefficients, self.readings + other.readings, flux, self.mask, self.start)
+        device = self.coefficients.device
+        flux = None if self.flux is None or other.flux is None else self.flux + other.flux.to(device) * shown
+        coefficients = self.coefficients + other.coefficients.to(device) * shown
+        return Measurement(coefficients, self.readings + other.readings.to(device), flux, self.mask, self.start)
 
     def scaled(self, gain: Tensor | float) -> "Measurement":
         flux = None if self.flux is None else self.flux * gain

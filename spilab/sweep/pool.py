@@ -15,7 +15,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-PRELOAD = ["spilab.sweep.trial", "torch._dynamo"]  # the optimisers import the second on first use
+PRELOAD = ["spilab.sweep.trial", "torch._dynamo", "pandas"]  # optimisers and W&B import these on first use
 DISK_FULL = errno.ENOSPC  # as an exit code, since the log cannot be written then
 
 
