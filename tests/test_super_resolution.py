@@ -208,7 +208,7 @@ def test_training_beats_bicubic_and_fine_tuning_starts_from_it(tiny_data):
 
 
 def test_one_detector_gives_colour(tiny_data):
-    experiment = Experiment(["--config=sr-colour", "--data.level=clean"], logger=False)
+    experiment = Experiment(["--config=sr-colour", "--data.level=severe", "--data.only=sampling"], logger=False)
     assert isinstance(experiment.model.patterns, Bayer)
     scene = torch.tensor([0.9, 0.5, 0.1]).view(1, 3, 1, 1).expand(1, 3, 512, 512)
     measurement = experiment.datamodule.camera(scene, experiment.model.patterns)

@@ -1,4 +1,4 @@
-# Colour from one detector: Hadamard-Bayer patterns.
+# Colour from one detector: Hadamard-Bayer patterns, in an order that keeps the colour when not all are shown.
 base: sr-compact
 model:
   init_args:
@@ -7,6 +7,6 @@ model:
       init_args:
         patterns:
           class_path: spilab.physics.Hadamard
-          init_args: {size: 128, order: cake_cutting}
+          init_args: {size: 128, order: bayer}
 data:
   init_args: {channels: 3}

@@ -16,7 +16,7 @@ SCHEMES = ("differential", "four_step", "direct", "raw", "signed")
 def add_pattern_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("patterns")
     group.add_argument("--patterns", help=f"{', '.join(FAMILIES)}, or your own: FILE[:VARIABLE] in .npy, .npz or .mat")
-    group.add_argument("--order", help="cake_cutting, zigzag, sequency, natural, quadrant, or a file of indices")
+    group.add_argument("--order", help="cake_cutting, zigzag, sequency, natural, bayer, quadrant, or a file of indices")
     group.add_argument("--size", type=int, nargs="+", metavar="PX", help="side, or height and width")
     amount = group.add_mutually_exclusive_group()
     amount.add_argument("--rate", type=float, help="coefficients a pixel")
@@ -54,6 +54,7 @@ def build_patterns(options: argparse.Namespace) -> "Patterns":
         if not size:
             raise ValueError(f"--patterns {options.patterns} needs --size")
         settings = {"count": options.count} if options.count is not None else {"rate": options.rate}
+        order = order or ("bayer" if options.colour and options.patterns == "hadamard" else None)
         patterns = getattr(physics, FAMILIES[options.patterns])(size, **settings, **({"order": order} if order else {}))
         if options.transpose or options.flip:
             patterns = physics.Reoriented(patterns, options.transpose, options.flip)

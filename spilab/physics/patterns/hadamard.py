@@ -21,7 +21,7 @@ class Hadamard(Separable):
         size: Side of the pattern grid, or (height, width); powers of two.
         rate: Coefficients a pixel.
         count: Number of patterns, instead of `rate`.
-        order: cake_cutting, zigzag, sequency, natural, or your own list of indices u * width + v.
+        order: cake_cutting, zigzag, sequency, natural, bayer, or your own list of indices u * width + v.
     """
 
     def __init__(
@@ -34,7 +34,7 @@ class Hadamard(Separable):
         super().__init__(size, rate, count)
         if any(side & (side - 1) for side in self.size):
             raise ValueError(f"the size of Hadamard patterns must be a power of two, such as 32, 64 or 128; got {size}")
-        self.select_named(order, ("cake_cutting", "zigzag", "sequency", "natural"))
+        self.select_named(order, ("cake_cutting", "zigzag", "sequency", "natural", "bayer"))
 
     def functions(self, side: int, frequencies: Tensor) -> Tensor:
         shared = natural_index(side)[frequencies, None] & torch.arange(side)

@@ -35,6 +35,8 @@ def named_order(name: str, height: int, width: int) -> Tensor:
         key = (u + v) * (height + width) + torch.where((u + v) % 2 == 1, u, v)
     elif name == "cake_cutting":  # the number of connected pieces
         key = (u + 1) * (v + 1)
+    elif name == "bayer":  # a mosaic moves colour from sequency u to side - 1 - u, which cake-cutting shows last
+        key = (u.minimum(height - 1 - u) + 1) * (v.minimum(width - 1 - v) + 1)
     else:
         key = u.square() + v.square()
     return key.flatten().argsort(stable=True)
