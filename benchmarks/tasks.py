@@ -33,14 +33,19 @@ print(np.median(times))
 """
 
 
+def score(maps: tuple[torch.Tensor, ...], masks: tuple[torch.Tensor, ...]) -> None:
+    metric = SaliencyScores()
+    for part in zip(maps, masks, strict=True):
+        metric.update(*part)
+    metric.compute()
+
+
 def saliency_scores() -> None:
     heading("F, MAE, S and E (ms an image)", "size", "batch", "spilab", "PySODMetrics", "ratio")
     for side, batch in ((128, 32), (128, 1), (400, 32)):
         maps = resize(torch.rand(64, 1, 6, 6), (side, side))
         maps, masks = (255 * maps).byte(), 255 * (maps.roll(5, 3) > 0.6).byte()
-        metric = SaliencyScores()
-        parts = list(zip(maps.split(batch), masks.split(batch), strict=True))
-        (ours,) = milliseconds(lambda parts=parts, metric=metric: [metric.update(*part) for part in parts])
+        (ours,) = milliseconds(partial(score, maps.split(batch), masks.split(batch)))
         with tempfile.NamedTemporaryFile(suffix=".npy") as file:
             np.save(file.name, torch.stack([maps, masks])[:, :, 0])
             peer = float(subprocess.check_output([PEER_PYTHON, "-W", "ignore", "-c", PEER, file.name]))

@@ -2,6 +2,6 @@ description: One compact U²-Net from random weights, trained on DUTS-TR across 
 base: saliency-compact
 metric: {name: test/max_f, goal: maximize}
 parameters:
-  seed: {value: 0}
+  trainer.max_epochs: {value: 4}
 evaluate:
   sampling_rate: {values: [0.0039, 0.0156, 0.0625, 0.25, 1.0]}

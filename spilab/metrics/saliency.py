@@ -6,30 +6,37 @@ A map has 256 levels, so every score follows from one histogram of (quadrant, in
 import torch
 from torch import Tensor
 from torchmetrics import Metric
+from torchmetrics.utilities import dim_zero_cat
 
 BETA_SQUARED = 0.3
 EPS = torch.finfo(torch.float64).eps
-CURVES = ("precision", "recall", "f", "e")  # at the thresholds 255, 254, ... 0
-SINGLES = ("mae", "s_measure", "adaptive_f", "adaptive_e")
 
 
 def saliency_scores(maps: Tensor, masks: Tensor, stretch: bool = True) -> dict[str, Tensor]:
-    """Each image's scores (batch,) and curves (batch, 256).
+    """Each image's scores (batch,) and curves (batch, 256), the latter at the thresholds 255, 254, ... 0.
 
     Args:
         maps: (batch, H, W) or (batch, 1, H, W); uint8, or floats in [0, 1] that are rounded as a saved map would be.
         masks: The same shape: bool, uint8 (objects above 128) or floats (objects above 0.5).
         stretch: Scale each map to run from 0 to 1 before scoring it, as published scores do.
     """
+    return _scores(_quadrant_counts(maps, masks), stretch)
+
+
+def _quadrant_counts(maps: Tensor, masks: Tensor) -> Tensor:
     if maps.shape != masks.shape or maps.ndim not in (3, 4) or maps.shape[1:-2].numel() != 1:
         raise ValueError(
             f"maps and masks must share a shape (batch, H, W); got {tuple(maps.shape)}, {tuple(masks.shape)}"
         )
     levels = maps if maps.dtype == torch.uint8 else (maps.float() * 255).round_().clamp_(0, 255).byte()
     inside = masks > (128 if masks.dtype == torch.uint8 else 0.5) if masks.dtype != torch.bool else masks
-    quadrants = _histograms(levels.flatten(0, -3), inside.flatten(0, -3))
+    return _histograms(levels.flatten(0, -3), inside.flatten(0, -3))
+
+
+def _scores(quadrants: Tensor, stretch: bool) -> dict[str, Tensor]:
+    quadrants = quadrants.double()
     counts = quadrants.sum(1)  # (batch, 2, 256)
-    pixels, objects = maps.shape[-2:].numel(), counts[:, 1].sum(1, keepdim=True)
+    pixels, objects = counts.sum((1, 2))[:, None], counts[:, 1].sum(1, keepdim=True)
     values = _level_values(counts.sum(1) > 0, stretch)
     mean = (counts.sum(1) * values).sum(1, keepdim=True) / pixels
 
@@ -42,8 +49,8 @@ def saliency_scores(maps: Tensor, masks: Tensor, stretch: bool = True) -> dict[s
         "recall": recall,
         "f": f,
         "e": _e_measure(false, true, objects, pixels),
-        "mae": (counts[:, 0] * values + counts[:, 1] * (1 - values)).sum(1) / pixels,
-        "s_measure": _s_measure(quadrants, values, objects[:, 0] / pixels, mean[:, 0]),
+        "mae": (counts[:, 0] * values + counts[:, 1] * (1 - values)).sum(1) / pixels[:, 0],
+        "s_measure": _s_measure(quadrants, values, (objects / pixels)[:, 0], mean[:, 0]),
         "adaptive_f": _f_measure(kept_false, kept_true, objects)[2][:, 0],
         "adaptive_e": _e_measure(kept_false, kept_true, objects, pixels)[:, 0],
     }
@@ -60,7 +67,7 @@ def _histograms(levels: Tensor, inside: Tensor) -> Tensor:
     image = torch.arange(len(mask), device=mask.device, dtype=torch.int32)[:, None]
     bins = (2048 * image + 1024 * parts[0])[:, :, None] + 512 * parts[1][:, None]
     bins = bins.add_(levels).add_(mask, alpha=256)
-    return bins.flatten().bincount(minlength=2048 * len(mask)).view(-1, 4, 2, 256).double()
+    return bins.flatten().bincount(minlength=2048 * len(mask)).view(-1, 4, 2, 256).int()
 
 
 def _level_values(present: Tensor, stretch: bool) -> Tensor:
@@ -77,7 +84,7 @@ def _f_measure(false: Tensor, true: Tensor, objects: Tensor) -> tuple[Tensor, Te
     return precision, recall, (1 + BETA_SQUARED) * precision * recall / (BETA_SQUARED * precision + recall).clamp(EPS)
 
 
-def _e_measure(false: Tensor, true: Tensor, objects: Tensor, pixels: int) -> Tensor:
+def _e_measure(false: Tensor, true: Tensor, objects: Tensor, pixels: Tensor) -> Tensor:
     """Enhanced alignment (Fan et al., 2018). A binary map and its mask have only four kinds of pixel."""
     found = false + true
     total = torch.zeros_like(found)
@@ -115,28 +122,28 @@ def _s_measure(quadrants: Tensor, values: Tensor, share: Tensor, mean: Tensor) -
 class SaliencyScores(Metric):
     """Max, mean and adaptive F and E, MAE, S-measure, and the precision-recall curve, over all images and devices.
 
+    It keeps 8 kB of histograms an image, and scores them all at the end.
+
     Args:
         stretch: Scale each map to run from 0 to 1 before scoring it, as published scores do.
     """
 
     full_state_update = False
-    images: Tensor
+    counts: list[Tensor]
 
     def __init__(self, stretch: bool = True) -> None:
         super().__init__()
         self.stretch = stretch
-        for name in CURVES + SINGLES:
-            self.add_state(name, torch.zeros(256 if name in CURVES else (), dtype=torch.float64), "sum")
-        self.add_state("images", torch.tensor(0), "sum")
+        self.add_state("counts", [], "cat")
 
     def update(self, maps: Tensor, masks: Tensor) -> None:
-        for name, values in saliency_scores(maps, masks, self.stretch).items():
-            getattr(self, name).add_(values.sum(0))
-        self.images += len(maps)
+        self.counts.append(_quadrant_counts(maps, masks))
 
     def compute(self) -> dict[str, Tensor]:
-        scores = {name: getattr(self, name) / self.images for name in CURVES + SINGLES}
+        counts = dim_zero_cat(self.counts)
+        parts = [{name: v.sum(0) for name, v in _scores(part, self.stretch).items()} for part in counts.split(64)]
+        scores = {name: torch.stack([part[name] for part in parts]).sum(0) / len(counts) for name in parts[0]}
         for name in ("f", "e"):
             curve = scores.pop(name)
             scores |= {f"max_{name}": curve.max(), f"mean_{name}": curve.mean()}
-        return scores | {"samples": self.images}
+        return scores | {"samples": torch.tensor(len(counts))}

@@ -42,7 +42,7 @@ class Summary:
             groups.setdefault(tuple(result.row.get(axis) for axis in axes), []).append(result)
         varying = [axis for number, axis in enumerate(axes) if len({key[number] for key in groups}) > 1]
         return cls(
-            metric, varying or axes[:1] or ["sampling_rate"], [_pool(group, metric) for group in groups.values()]
+            metric, varying or axes[-1:] or ["sampling_rate"], [_pool(group, metric) for group in groups.values()]
         )
 
     @property
