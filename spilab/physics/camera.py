@@ -125,11 +125,12 @@ class Camera:
             if self.sampling_rate is None:
                 return Measurement(coefficients, readings, flux, start=start)
             counts = self._counts(self.sampling_rate, x.shape[2] * x.shape[3], draws)
-            mask = torch.arange(patterns.count, device=x.device) < counts[:, None, None]
-            shown = scheme.arrange(patterns, mask, mask, mask.new_ones(len(x), 1, patterns.regions))
-            return Measurement(
-                coefficients * mask, readings * shown, None if flux is None else flux * mask, mask, start
-            )
+            index = torch.arange(patterns.count, device=x.device)
+            mask = index < counts[:, None, None]
+            kept = mask.to(readings.dtype)  # a product with booleans is several times slower
+            pattern = scheme.arrange(patterns, index, index, index.new_zeros(patterns.regions))
+            readings = readings.where(pattern < counts[:, None, None], 0)
+            return Measurement(coefficients * kept, readings, None if flux is None else flux * kept, mask, start)
 
     def view(self, x: Tensor, generator: Generators = None) -> Tensor:
         """The scenes as the patterns meet them at one moment."""
