@@ -155,7 +155,7 @@ def whole_loops(readings: np.ndarray, sequence: Sequence) -> np.ndarray:
     folded /= np.abs(folded).max()
     # Other frames may light the whole object too, so the strongest few starts are tried, upright ones first.
     candidates = np.flatnonzero(np.abs(folded) >= 0.8)[:16]
-    for start in sorted(candidates, key=lambda start: (folded[start] < 0, -round(abs(folded[start]), 2))):
+    for start in sorted(candidates, key=lambda start: (folded[start] < 0, -np.abs(folded[start]).round(2))):
         strength = np.abs(contrast[start::frames])
         live = np.flatnonzero(strength > 0.1 * strength.max())  # the rest is idle time
         loops = readings[start + live[0] * frames : start + (live[-1] + 1) * frames]
