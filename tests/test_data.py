@@ -122,7 +122,7 @@ def test_both_augmenters_draw_the_same_geometry():
     dot[..., 30:34, 42:46] = 1
     augment = Augment(rotate_deg=40, zoom=(1.0, 1.5), shift=0.05)
     moments = []
-    for images in (augment.batched(dot, 0), augment.one_by_one(dot, 0)):
+    for images, _ in (augment.batched(dot, torch.zeros(1), 0), augment.one_by_one(dot, torch.zeros(1), 0)):
         centres = torch.stack([images.sum(axis)[:, 0] @ torch.arange(64.0) for axis in (2, 3)]) / images.sum((1, 2, 3))
         moments.append(torch.cat([centres.mean(1), centres.std(1)]))
     torch.testing.assert_close(*moments, atol=0.8, rtol=0)
@@ -157,7 +157,7 @@ def test_a_dark_16_bit_image_stays_dark_among_bright_ones(tmp_path):
     write_class_folders(tmp_path / "set")
     for name, level in (("beach00", 4095), ("beach01", 160)):
         Image.fromarray(np.full((9, 9), level, np.uint16)).save(tmp_path / "set" / "beach" / f"{name}.tif")
-    assert ImageFolder(root="set")._decoded[0][:2].mean((1, 2, 3)).tolist() == [255, 10]
+    assert ImageFolder(root="set")._decoded["images"][:2].mean((1, 2, 3)).tolist() == [255, 10]
 
 
 def test_stray_files_are_ignored_and_a_corrupt_image_is_named(tmp_path):
@@ -266,9 +266,9 @@ def test_real_chips_split_by_source_and_match_the_official_layout(real_data):
     official = NWPU(root=str(real_data / "NWPU VHR-10 dataset"), size=32)
     assert len(official.chips) == 301
     matches = []
-    for chip, image in zip(official.chips, official._decoded[0], strict=True):
+    for chip, image in zip(official.chips, official._decoded["images"], strict=True):
         same = [i for i, other in enumerate(folder.chips) if (other.source, other.label) == (chip.source, chip.label)]
-        matches.append(max(np.corrcoef(image.ravel(), folder._decoded[0][i].ravel())[0, 1] for i in same))
+        matches.append(max(np.corrcoef(image.ravel(), folder._decoded["images"][i].ravel())[0, 1] for i in same))
     assert np.median(matches) > 0.95
 
 

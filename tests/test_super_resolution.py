@@ -203,7 +203,7 @@ def test_training_beats_bicubic_and_fine_tuning_starts_from_it(tiny_data):
 
     assert main(["predict", "--ckpt_path", tuned, *QUIET]) == 0
     with latest("predictions.csv").open() as file:
-        sizes = [Image.open(latest(row["image"])).size for row in csv.DictReader(file)]
+        sizes = [Image.open(latest("predictions.csv").parent / row["image"]).size for row in csv.DictReader(file)]
     assert sizes == [(64, 50)] * 3
 
 
