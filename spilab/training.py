@@ -129,7 +129,9 @@ class Experiment(LightningCLI):
             callbacks = [*callbacks, LastCheckpoint()]
         if not any(isinstance(plugin, CheckpointIO) for plugin in _as_list(config["plugins"])):
             config["plugins"] = [*_as_list(config["plugins"]), AtomicCheckpoints()]
-        if _alone_in_a_slurm_job() and not any(isinstance(p, ClusterEnvironment) for p in _as_list(config["plugins"])):
+        if _alone_in_a_slurm_job(config["devices"]) and not any(
+            isinstance(p, ClusterEnvironment) for p in _as_list(config["plugins"])
+        ):
             config["plugins"] = [*_as_list(config["plugins"]), LightningEnvironment()]
         return super()._instantiate_trainer(config, callbacks)
 
@@ -181,9 +183,10 @@ def _agrees(stored: Any, asked: Any) -> bool:
     return stored == asked
 
 
-def _alone_in_a_slurm_job() -> bool:
+def _alone_in_a_slurm_job(devices: Any) -> bool:
     """Lightning would then wait for Slurm to start the other devices' processes, and train on one."""
-    return os.environ.get("SLURM_NTASKS") == "1"
+    several = torch.cuda.device_count() > 1 if devices == "auto" else str(devices) != "1"
+    return several and os.environ.get("SLURM_NTASKS") == "1"
 
 
 def _as_list(value: Any) -> list[Any]:

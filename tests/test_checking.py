@@ -124,6 +124,7 @@ def test_faults_in_the_light():
         assert kinds(wrong, sequence) == {"count": "fatal"}
     assert kinds(readings, Sequence(Hadamard(16))) == {"count": "fatal"}
     assert "fatal" in kinds(np.where(place > 1024, 0.2, readings), sequence).values()
+    assert "misfit" in kinds(np.random.default_rng(0).random(len(readings)), sequence)
     assert kinds(0 * readings, sequence) == {"dropout": "fatal"}
 
     clipped = check(readings.clip(max=0.95 * readings.max()), sequence)

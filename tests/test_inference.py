@@ -153,3 +153,12 @@ def test_labelled_captures_are_scored_and_fine_tuned_on():
         .mean()
         > 0.65
     )
+
+
+@pytest.mark.parametrize(
+    ("recipe", "options"),
+    [("mnist-svm", []), ("moving-dst", ["--model.network={class_path: ViT, init_args: {depth: 1, dim: 12}}"])],
+)
+def test_other_networks_export_for_any_number_of_captures(recipe, options, tiny_data):
+    assert main(["export", "onnx", fit("--data.batch_size=8", *options, recipe=recipe)]) == 0
+    assert Path("model.onnx").stat().st_size > 1000

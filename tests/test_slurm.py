@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from spilab.cli import main
+from spilab.training import Experiment
 
 from .sweeping import TINY, rows, start, wait_until, write_sweep
 
@@ -62,3 +63,11 @@ def test_ctrl_c_cancels_the_jobs(tiny_data):
 def test_bad_slurm_options_are_refused(option, word, capsys):
     assert main(["sweep", "--slurm", option]) == 2
     assert word in capsys.readouterr().err
+
+
+def test_one_slurm_task_with_two_devices_starts_both_processes(monkeypatch):
+    for name, value in {"SLURM_NTASKS": "1", "SLURM_JOB_NAME": "job", "SLURM_PROCID": "0"}.items():
+        monkeypatch.setenv(name, value)
+    trainer = Experiment(["--config=fashion-sample", "--trainer.devices=2", "--trainer.accelerator=cpu"]).trainer
+    assert not trainer.strategy.cluster_environment.creates_processes_externally
+    assert trainer.world_size == 2

@@ -1,6 +1,7 @@
 """The options that say how to read a capture, shared by several commands."""
 
 import argparse
+import math
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,12 @@ if TYPE_CHECKING:
     from ..lab.sequence import Sequence
 
 MOST_SHOWN = 12  # faults
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"must be above 0; got {text}")
+    return float(text)
 
 
 def add_capture_options(parser: argparse.ArgumentParser) -> None:
@@ -26,11 +33,13 @@ def add_capture_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("raw traces")
     timing = group.add_mutually_exclusive_group()
     timing.add_argument("--trigger", metavar="NAME", help="the column with a pulse for each exposure")
-    timing.add_argument("--pattern-rate-hz", type=float, metavar="HZ", help="exposures a second")
+    timing.add_argument("--pattern-rate-hz", type=positive, metavar="HZ", help="exposures a second")
     group.add_argument(
         "--edge", choices=["rising", "falling", "both"], default="rising", help="that starts an exposure"
     )
-    group.add_argument("--sample-rate-hz", type=float, metavar="HZ", help="samples a second, if the file does not say")
+    group.add_argument(
+        "--sample-rate-hz", type=positive, metavar="HZ", help="samples a second, if the file does not say"
+    )
     group.add_argument(
         "--start-s", type=float, metavar="S", help="of the first exposure (default: found in the signal)"
     )

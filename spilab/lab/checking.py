@@ -67,7 +67,7 @@ def _wrong_count(count: int, sequence: Sequence) -> Fault:
     hint = "If the sequence starts at reading K, give --lag K; for a raw trace, --trigger or --pattern-rate-hz"
     if sequence.paired and count == sequence.count:
         hint = "One reading a pattern is --scheme direct, or --scheme signed if they are already differences"
-    elif count < len(sequence) - MOST_LAG:
+    elif 1 < count < len(sequence) - MOST_LAG:
         hint = f"If only the first patterns were shown, give --count {count // (1 + sequence.paired)}"
     return Fault(
         "count", f"there are {count} readings, and one {sequence.scheme} sequence has {len(sequence)}. {hint}", "fatal"
@@ -113,6 +113,8 @@ def _check_levels(
         if fatal or (flags.any() and kind != "count"):
             where = tuple((first + np.flatnonzero(flags)).tolist())
             faults.append(Fault(kind, f"{spans(flags, first)}: {what}", "fatal" if fatal else "mended", where))  # type: ignore[arg-type]
+    if not faults and levels.is_only_noise():
+        faults.append(Fault("misfit", "the lit frame does not stand out: the result may be only noise", "noted"))
     hopeless = any(fault.outcome == "fatal" for fault in faults)
     if not hopeless and (frame := levels.step()) is not None:
         message = f"the light jumps at reading {first + frame}, and stays changed"

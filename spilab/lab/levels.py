@@ -94,6 +94,13 @@ class Levels:
             flags |= at_limit & bool((missing and (side == 1 or len(short) > 1)) or (piled and uneven and side == 1))
         return flags
 
+    def is_only_noise(self) -> bool:
+        """Whether the lit and dark frames differ by no more than noise would make them."""
+        lit, dark = self.sequence.evenly_lit(True), self.sequence.evenly_lit(False)
+        if not (self.usable and self.sequence.paired and lit and dark and len(self.values) >= 32):
+            return False
+        return bool(self.capture[lit[0]] - self.capture[dark[0]] < 4 * spread(np.diff(self.values)) / np.sqrt(2))
+
     def step(self) -> int | None:
         """The frame at which the light changes at once and for good, as when a lamp goes out."""
         if not (self.usable and self.sequence.paired and abs(change := self.drift()) > DROPOUT_DEPTH):

@@ -39,6 +39,8 @@ def export_onnx(predictor: Predictor, path: Path) -> float:
         except torch.onnx.OnnxExporterError as error:
             raise ValueError(f"this model cannot be written as ONNX: {str(error.__cause__)[:200]}") from error
     assert program is not None
+    if isinstance(program.model.graph.inputs[0].shape[0], int):  # type: ignore[index]
+        raise ValueError("the network fixes the number of captures in ONNX: in its code, use x.shape[0] for len(x)")
     program.model.metadata_props["classes"] = json.dumps(getattr(predictor.task, "classes", None))
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # stack traces, with this computer's paths

@@ -1,5 +1,6 @@
 """A trained task behind a real detector."""
 
+import math
 from typing import Any
 
 import torch
@@ -70,6 +71,8 @@ class Predictor(nn.Module):
         self, task: Any, sequence: Sequence | None = None, gain: float | None = None, dark: float | None = None
     ) -> None:
         super().__init__()
+        if gain is not None and not 0 < abs(gain) < math.inf:
+            raise ValueError(f"the gain must be finite and not 0; got {gain}")
         self.task, self.gain, self.dark = task.eval(), gain, dark
         self.sequence = default_sequence(task) if sequence is None else trained_sequence(task, sequence)
         if not (self.sequence.paired or self.sequence.references or dark is not None):

@@ -50,7 +50,7 @@ class TimedCoefficients(Coefficients):
         y = self.scores(measurement, patterns)
         place = (torch.arange(patterns.count, device=y.device) + 0.5) / patterns.count
         time = place if measurement.start is None else (place - measurement.start) % 1
-        return torch.cat([y, (2 * time - 1).expand(len(y), 1, -1)], 1)
+        return torch.cat([y, (2 * time - 1).expand(y.shape[0], 1, -1)], 1)
 
 
 class Backprojection(nn.Module):

@@ -44,7 +44,7 @@ class SupportVectorMachine(nn.Module):
         self.bias, self.pairs = sign * torch.tensor(machine.intercept_).to(x), present[torch.tensor(pairs)].to(x.device)
 
     def forward(self, x: Tensor) -> Tensor:
-        votes = x.new_zeros(len(x), self.classes)
+        votes = x.new_zeros(x.shape[0], self.classes)
         if not len(self.vectors):  # Lightning validates before the first fit
             return votes
         margins = (-self.gamma * torch.cdist(x.flatten(1), self.vectors).square()).exp() @ self.weights + self.bias

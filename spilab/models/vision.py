@@ -41,7 +41,7 @@ class ViT(nn.Module):
         self.head = nn.Linear(dim, classes)
 
     def forward(self, x: Tensor) -> Tensor:
-        tokens = torch.cat([self.class_token.expand(len(x), -1, -1), self.embed(x).mT], 1)
+        tokens = torch.cat([self.class_token.expand(x.shape[0], -1, -1), self.embed(x).mT], 1)
         return self.head(self.encoder(tokens)[:, 0])
 
 

@@ -1,5 +1,6 @@
 """A whole sweep: check it, run what is unfinished, and publish the results."""
 
+import math
 import shlex
 import time
 from collections.abc import Iterator, Sequence
@@ -138,7 +139,7 @@ class SweepRun:
         return failures
 
     def _scores(self, job: "Job") -> str:
-        values = (result.row[self.spec.metric] for result in self.folder.results([job.trial.listing()]))
+        values = (result.row.get(self.spec.metric, math.nan) for result in self.folder.results([job.trial.listing()]))
         return f"{self.spec.metric} " + " ".join(f"{value:.4f}" for value in values)
 
     def _failure(self, job: "Job", exit_code: int) -> str:

@@ -131,9 +131,9 @@ def wilson(share: float, samples: float) -> tuple[float, float]:
 
 
 def _pool(results: list[Result], metric: str) -> Cell:
-    values = [result.row[metric] for result in results]
+    values = [result.row.get(metric, math.nan) for result in results]
     mean = statistics.fmean(values)
-    if len(values) > 1:
+    if len(values) > 1 and math.isfinite(mean):
         half = stdtrit(len(values) - 1, 0.975) * statistics.stdev(values) / math.sqrt(len(values))
         low, high = (0, 1) if metric.endswith("accuracy") else (-math.inf, math.inf)
         return Cell(results, mean, (max(low, mean - half), min(high, mean + half)))

@@ -47,13 +47,12 @@ class SuperResolver(Task):
         adversarial_lr: Learning rate of both networks in the adversarial stage.
         average_decay: Of the moving average of the generator's weights. The average gives every result.
         realism: Blends the weights from before (0) and after (1) the adversarial stage: PSNR against texture.
-        lpips: Score LPIPS in a test. Like the perceptual loss, it needs the VGG-16 weights.
+        lpips: Score LPIPS, except during training. Like the perceptual loss, it needs the VGG-16 weights.
         vgg_weights: A safetensors file of timm's vgg16.tv_in1k, or its folder, instead of the model hub's.
         baselines: In a test, also score CGI + bicubic and TV + bicubic.
         tv_weight: None tunes it on training images, under the test's camera.
     """
 
-    scores = SCORES
     reads_any_patterns = True
 
     def __init__(
@@ -99,6 +98,7 @@ class SuperResolver(Task):
         self.averaged = copy.deepcopy(self.generator).requires_grad_(False)
         self.warmed_up = copy.deepcopy(self.averaged) if adversarial_share else self.averaged
         self.discriminator = channels_last(discriminator(channels)) if adversarial_share else nn.Identity()
+        self.scores = tuple(name for name in SCORES if lpips or name != "lpips")
         self.scoreboard = Scoreboard(scale, lpips, vgg_weights)
         self._tuned_tv_weight: float | None = None
 
@@ -238,7 +238,7 @@ class SuperResolver(Task):
         with no_autocast(self.device):
             measurement = batch.measure(self.patterns)
             restored = self._restorations(measurement, everything=self.trainer.testing)
-            self.scoreboard.update(restored, batch, measurement, self.patterns, in_full=self.trainer.testing)
+            self.scoreboard.update(restored, batch, measurement, self.patterns, self.trainer.state.fn != "fit")
 
     def predict_step(self, batch: Batch) -> dict[str, Any]:
         with no_autocast(self.device):
