@@ -121,18 +121,18 @@ class Experiment(LightningCLI):
             super().instantiate_classes()
 
     def _instantiate_trainer(self, config: dict[str, Any], callbacks: list[Callback]) -> Trainer:
+        plugins = _as_list(config["plugins"]) + self._trainer_overrides.get("plugins", [])
         config = config | self._trainer_overrides
         if config["logger"] in (None, True):
             config["logger"] = CSVLogger(config["default_root_dir"], name="")
         own = _as_list(config["callbacks"])
         if config["enable_checkpointing"] is not False and not any(isinstance(c, Checkpoint) for c in own + callbacks):
             callbacks = [*callbacks, LastCheckpoint()]
-        if not any(isinstance(plugin, CheckpointIO) for plugin in _as_list(config["plugins"])):
-            config["plugins"] = [*_as_list(config["plugins"]), AtomicCheckpoints()]
-        if _alone_in_a_slurm_job(config["devices"]) and not any(
-            isinstance(p, ClusterEnvironment) for p in _as_list(config["plugins"])
-        ):
-            config["plugins"] = [*_as_list(config["plugins"]), LightningEnvironment()]
+        if not any(isinstance(plugin, CheckpointIO) for plugin in plugins):
+            plugins.append(AtomicCheckpoints())
+        if _alone_in_a_slurm_job(config["devices"]) and not any(isinstance(p, ClusterEnvironment) for p in plugins):
+            plugins.append(LightningEnvironment())
+        config["plugins"] = plugins
         return super()._instantiate_trainer(config, callbacks)
 
     def after_instantiate_classes(self) -> None:

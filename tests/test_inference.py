@@ -43,7 +43,7 @@ def test_accuracy_on_the_bench_is_the_simulated_one_at_any_gain_and_offset(schem
     batch = FashionSample().examples("test", 1000)
     readings = instrument.measure("frames", batch.scenes)
     answers = [
-        labels(checkpoint, gain * readings + offset) for gain, offset in ((0.01, -3), (1, 0), (100, 5000), (-1, 0))
+        labels(checkpoint, gain * readings + offset) for gain, offset in ((0.01, -3e4), (1, 0), (100, 5000), (-1, 0))
     ]
     simulated = scores(checkpoint, "--data.camera.sampling_rate=null")["test/accuracy"]
     assert all(np.mean(other == answers[0]) > 0.997 for other in answers)

@@ -11,7 +11,9 @@ import torch
 from spilab.cli import main
 from spilab.lab.manifest import read_manifest
 from spilab.lab.predictor import Predictor
+from spilab.sweep.folder import fingerprint
 from spilab.tasks import Task
+from spilab.training import Experiment
 
 STORED = sorted((Path(__file__).parent / "stored").glob("v*"))
 OTHERS = sorted((Path(__file__).parent / "stored").glob("tasks-and-manifests-v*/*"))
@@ -44,3 +46,10 @@ def test_other_tasks_checkpoints_give_what_they_gave(path):
 @pytest.mark.parametrize("folder", [path for path in OTHERS if path.is_dir()], ids=lambda path: path.name)
 def test_manifests_describe_the_frames_that_were_exported_with_them(folder):
     np.testing.assert_allclose(255 * read_manifest(folder).frames(), np.load(folder / "frames.npy"), atol=0.51)
+
+
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
+def test_finished_trials_are_still_recognised(stored):
+    for config in stored.glob("*/config.yaml"):
+        resolved = Experiment([f"--config={config}"], save_config=False, logger=False).resolved_config
+        assert config.parent.name.endswith(fingerprint(resolved))

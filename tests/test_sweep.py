@@ -1,7 +1,7 @@
+import contextlib
 import http.server
 import os
 import signal
-import subprocess
 import threading
 from pathlib import Path
 
@@ -209,8 +209,12 @@ def test_wandb_goes_online_only_with_a_login_and_a_server(monkeypatch):
 
 
 def survivors(session):
-    listing = subprocess.run(["ps", "-o", "stat=", "-s", str(session)], capture_output=True, text=True).stdout
-    return [state for state in listing.split() if not state.startswith("Z")]
+    states = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            state, _, _, own_session, *_ = path.read_text().rpartition(")")[2].split()
+            states += [state] * (int(own_session) == session and state != "Z")
+    return states
 
 
 def test_a_sweep_stopped_and_killed_leaves_no_worker_and_ends_as_an_unbroken_one(tiny_data):

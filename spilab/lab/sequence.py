@@ -104,13 +104,14 @@ class Sequence:
             readings = readings - dark
         elif self._dark:
             readings = readings - readings[..., self._dark[0], None].nan_to_num()
-        exposures = torch.cat([readings, readings[..., :1] + torch.nan], 2)[..., self._places].float()
+        exposures = torch.cat([readings, readings[..., :1] + torch.nan], 2)[..., self._places]
         coefficients, flux = (exposures, None)
         if self.scheme != "signed":
             coefficients, flux = self._scheme.demodulate(self.patterns, exposures)
         mask = ~coefficients.isnan()
-        flux = None if flux is None else flux.nan_to_num() * mask
-        return Measurement(coefficients.nan_to_num(), exposures.nan_to_num(), flux, mask)
+        flux = None if flux is None else flux.nan_to_num().float() * mask
+        # Rounded to float32 only now, so that a large offset costs no digits.
+        return Measurement(coefficients.nan_to_num().float(), exposures.nan_to_num().float(), flux, mask)
 
 
 class Unknown(Patterns):
