@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from platformdirs import user_cache_path
 
@@ -38,3 +38,14 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 def write_text(path: Path, text: str) -> None:
     with atomic_write(path) as file:
         file.write(text.encode())
+
+
+def save_figure(path: Path, figure: Any, **options: Any) -> None:
+    """Writes a Matplotlib figure in the format that the path's suffix names."""
+    with atomic_write(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), **options)
+
+
+def check_format(path: str | Path, version: int, newest: int) -> None:
+    if version > newest:
+        raise ValueError(f"{path} has format {version}, and this spilab reads up to {newest}: upgrade spilab")

@@ -23,7 +23,7 @@ def run(command: str, args: list[str]) -> int:
     plot = options.plot or Path(f"{options.capture.stem}-check.png")
     check_output(plot, (".png", ".pdf", ".svg"), options.capture)
 
-    from ..files import atomic_write
+    from ..files import save_figure
     from ..lab.alignment import pair_sums
     from ..lab.plots import check_figure
     from ..lab.sequence import unknown_sequence
@@ -41,10 +41,7 @@ def run(command: str, args: list[str]) -> int:
         if sequence.paired and whole
         else None
     )
-    with atomic_write(plot) as file:
-        check_figure(readings, levels, checked.faults, options.capture.name).savefig(
-            file, format=plot.suffix[1:].lower()
-        )
+    save_figure(plot, check_figure(readings, levels, checked.faults, options.capture.name))
     print(f"{options.capture}: {len(readings)} readings" + ("" if checked.faults else ", no fault"))
     print(*fault_lines(options.capture, checked), f"Plot: {plot}", sep="\n")
     return int(bool(checked.faults))

@@ -53,7 +53,7 @@ def _simulate(options: argparse.Namespace, out: Path) -> str:
 
     from .. import physics, reconstruct
     from ..figures import simulation_figure
-    from ..files import atomic_write
+    from ..files import save_figure
     from ..images import open_image, to_array
 
     image = open_image(options.image, 3 if options.colour else 1)
@@ -76,6 +76,5 @@ def _simulate(options: argparse.Namespace, out: Path) -> str:
         f"{options.method}: PSNR {psnr:.1f} dB"
     )
     figure = simulation_figure(scene[0], patterns, measurement.readings[0, 0], estimate[0], summary)
-    with atomic_write(out) as file:
-        figure.savefig(file, format=out.suffix[1:].lower(), dpi=120)
+    save_figure(out, figure, dpi=120)
     return summary

@@ -115,11 +115,12 @@ def _check_levels(
             faults.append(Fault(kind, f"{spans(flags, first)}: {what}", "fatal" if fatal else "mended", where))  # type: ignore[arg-type]
     if not faults and levels.is_only_noise():
         faults.append(Fault("misfit", "the lit frame does not stand out: the result may be only noise", "noted"))
-    hopeless = any(fault.outcome == "fatal" for fault in faults)
-    if not hopeless and (frame := levels.step()) is not None:
+    if any(fault.outcome == "fatal" for fault in faults) or not (drift := levels.drift()):
+        return faults
+    if (frame := levels.step(drift)) is not None:
         message = f"the light jumps at reading {first + frame}, and stays changed"
         faults.append(Fault("dropout", message, "fatal", (first + frame,)))
-    elif not hopeless and (drift := levels.drift()):
+    else:
         outcome = "mended" if undrift else "noted"
         message = f"the light {'falls' if drift < 0 else 'rises'} by {abs(drift):.0%} over the run"
         faults.append(Fault("drift", message + ("" if undrift else "; --undrift divides that out"), outcome))  # type: ignore[arg-type]

@@ -31,10 +31,10 @@ def gain_evidence(task: Any, measurement: Measurement, background: Measurement) 
 def likeliest_gain(evidence: Tensor) -> Tensor:
     """It is negative only if the readings clearly oppose the training set's mean."""
     power, agreement, expected, values = evidence.unbind(-1)
-    gain = (agreement.abs() + (agreement.square() + 4 * power * values).sqrt()) / (2 * power).clamp(min=1e-60)
-    inverted = (gain * agreement < -expected / 2) & (expected > values / 20)
-    upright = (agreement + (agreement.square() + 4 * power * values).sqrt()) / (2 * power).clamp(min=1e-60)
-    return torch.where(inverted, -gain, upright).float()
+    root, divisor = (agreement.square() + 4 * power * values).sqrt(), (2 * power).clamp(min=1e-60)
+    size = (agreement.abs() + root) / divisor
+    inverted = (size * agreement < -expected / 2) & (expected > values / 20)
+    return torch.where(inverted, -size, (agreement + root) / divisor).float()
 
 
 def exposure_gain(task: Any, measurement: Measurement) -> Tensor:

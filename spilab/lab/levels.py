@@ -101,9 +101,9 @@ class Levels:
             return False
         return bool(self.capture[lit[0]] - self.capture[dark[0]] < 4 * spread(np.diff(self.values)) / np.sqrt(2))
 
-    def step(self) -> int | None:
-        """The frame at which the light changes at once and for good, as when a lamp goes out."""
-        if not (self.usable and self.sequence.paired and abs(change := self.drift()) > DROPOUT_DEPTH):
+    def step(self, change: float) -> int | None:
+        """The frame at which the `drift` happens all at once, as when a lamp goes out."""
+        if not (self.usable and self.sequence.paired and abs(change) > DROPOUT_DEPTH):
             return None
         jumps = np.nan_to_num(self.values[2:] - self.values[:-2]) * np.sign(change)
         return (

@@ -27,7 +27,7 @@ class Session:
         predictor, task = self.predictor, self.predictor.task
         parts = torch.from_numpy(captures).split(max(1, PIXELS_AT_ONCE // (task.patterns.pixels * task.scale**2)))
         measurements = [predictor.sequence.measurement(part, predictor.dark) for part in parts]
-        if hasattr(task, "front_end"):
+        if predictor.gain is None and hasattr(task, "front_end"):
             self._evidence = sum(map(predictor.evidence, measurements), self._evidence)
             self._captures += len(captures)
         for measurement in measurements:
@@ -36,7 +36,7 @@ class Session:
 
     def note(self) -> str:
         """What the user should know of the gain."""
-        if self.predictor.gain is not None or not self._captures:
+        if not self._captures:
             return ""
         gain = float(likeliest_gain(self._evidence))
         notes = ["polarity: the readings are inverted (mended)"] * (gain < 0)
@@ -54,8 +54,9 @@ class CalibratingClassifier(StreamClassifier):
 
     def logits(self, readings: Tensor, first: int) -> Iterator[Tensor]:
         batches = list(rolling_windows(readings, self.model.patterns, self.scheme, first))
-        windows = sum(len(batch.coefficients) for batch in batches)
-        self._evidence = sum((self.predictor.evidence(batch) / windows for batch in batches), self._evidence)
+        if self.predictor.gain is None:
+            windows = sum(len(batch.coefficients) for batch in batches)
+            self._evidence = sum((self.predictor.evidence(batch) / windows for batch in batches), self._evidence)
         for batch in batches:
             yield self.model(self.predictor.calibrated(batch, self.predictor.estimate_gain(batch, self._evidence)))
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from .. import physics
-from ..files import atomic_write, write_text
+from ..files import atomic_write, check_format, write_text
 from ..physics import Custom, Patterns
 from .sequence import Sequence
 
@@ -21,8 +21,9 @@ NAME, VALUES = "manifest.json", "patterns.npz"
 def write_manifest(folder: Path, sequence: Sequence, display: dict[str, Any]) -> Path:
     patterns = sequence.patterns
     if not _is_ours(patterns.describe()):  # a lab PC should not need the user's class
-        patterns = Custom(patterns.render())
-        patterns.values.copy_(sequence.patterns.render().detach())
+        rendered = patterns.render().detach()
+        patterns = Custom(rendered)
+        patterns.values.copy_(rendered)  # Custom would take patterns without a negative value for frames
     values = {name: tensor.numpy() for name, tensor in patterns.state_dict().items()}
     with atomic_write(folder / VALUES) as file:
         np.savez_compressed(file, **values)
@@ -59,8 +60,7 @@ def read_manifest(path: str | Path) -> Sequence:
             intact = _fingerprint(sequence, values) == content["fingerprint"]
     except (ValueError, KeyError, TypeError, AttributeError, RuntimeError, EOFError, zipfile.BadZipFile) as error:
         raise ValueError(f"{path} or its {VALUES} is damaged, or was not written by spilab") from error
-    if version > FORMAT_VERSION:
-        raise ValueError(f"{path} has format {version}, and this spilab reads up to {FORMAT_VERSION}: upgrade spilab")
+    check_format(path, version, FORMAT_VERSION)
     if not intact:
         raise ValueError(f"{path} does not match its fingerprint: it was edited, or {VALUES} is from another export")
     patterns.requires_grad_(False)

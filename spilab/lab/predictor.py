@@ -11,7 +11,7 @@ from ..physics.randomness import bounds
 from ..physics.schemes import SCHEMES
 from .gain import exposure_gain, gain_evidence, likeliest_gain
 from .manifest import same_start
-from .sequence import Sequence
+from .sequence import PAIRED, Sequence
 
 
 def default_sequence(task: Any, shown: int | None = None, references: bool | None = None) -> Sequence:
@@ -39,7 +39,7 @@ def trained_sequence(task: Any, shown: Sequence) -> Sequence:
             f"the patterns shown ({_name(shown.patterns)}) are not the checkpoint's ({_name(task.patterns)}): "
             "export them from this checkpoint"
         )
-    if shown.scheme != task.scheme and not (shown.paired and task.scheme in ("differential", "four_step")):
+    if shown.scheme != task.scheme and not (shown.paired and task.scheme in PAIRED):
         raise ValueError(f"the model was trained for the {task.scheme} scheme, but the sequence is {shown.scheme}")
     least, most = _trained_counts(task)
     if not least <= shown.count <= most:

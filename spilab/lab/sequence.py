@@ -41,9 +41,8 @@ class Sequence:
         if not 1 <= self.count <= self.patterns.count:
             raise ValueError(f"from 1 to {self.patterns.count} patterns can be shown; got {self.shown}")
         self._scheme = SCHEMES["raw" if self.scheme == "signed" else self.scheme]
-        index, lit = torch.arange(self.patterns.count), torch.zeros(self.patterns.regions, dtype=torch.long)
-        pattern = self._scheme.arrange(self.patterns, index, index, lit - 1)
-        sign = self._scheme.arrange(self.patterns, torch.ones_like(index), -torch.ones_like(index), lit)
+        pattern, sign = self._scheme.layout(self.patterns)
+        pattern = pattern.where(sign != 0, -1)
         self._exposures = (pattern < self.count).nonzero()[:, 0]
         self._first = 2 * self.references
         self.pattern = torch.cat([torch.full((self._first,), -1), pattern[self._exposures]])

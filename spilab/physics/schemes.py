@@ -36,12 +36,16 @@ class Scheme(ABC):
         flux = patterns.per_pattern(white)
         return self.arrange(patterns, (flux + y) / 2, (flux - y) / 2, white)
 
-    def frames(self, patterns: Patterns, indices: Tensor | None = None) -> Tensor:
-        """What the modulator shows, in [0, 1] and in time order: all exposures, or those at `indices`."""
+    def layout(self, patterns: Patterns) -> tuple[Tensor, Tensor]:
+        """Each exposure's pattern and sign: 1 for a frame, -1 for its complement, and 0 for a lit region."""
         pattern = torch.arange(patterns.count, device=patterns.device)
         region = torch.arange(patterns.regions, device=patterns.device)
         sign = self.arrange(patterns, torch.ones_like(pattern), -torch.ones_like(pattern), torch.zeros_like(region))
-        pattern = self.arrange(patterns, pattern, pattern, region)
+        return self.arrange(patterns, pattern, pattern, region), sign
+
+    def frames(self, patterns: Patterns, indices: Tensor | None = None) -> Tensor:
+        """What the modulator shows, in [0, 1] and in time order: all exposures, or those at `indices`."""
+        pattern, sign = self.layout(patterns)
         if indices is not None:
             sign, pattern = sign[indices], pattern[indices]
         signed = patterns.render(pattern.clamp(max=patterns.count - 1))

@@ -15,7 +15,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..files import write_text
+from ..files import check_format, write_text
 from ..tables import write_csv
 
 FORMAT_VERSION = 1
@@ -57,10 +57,7 @@ class SweepFolder:
             version = manifest["format_version"]
         except (ValueError, KeyError, TypeError) as error:
             raise ValueError(f"{file} is damaged, or was not written by spilab") from error
-        if version > FORMAT_VERSION:
-            raise ValueError(
-                f"{self.path} has format {version}, and this spilab reads up to {FORMAT_VERSION}: upgrade spilab"
-            )
+        check_format(self.path, version, FORMAT_VERSION)
         return manifest
 
     @property

@@ -17,7 +17,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..files import atomic_write, write_text
+from ..files import save_figure, write_text
 from ..lab.plots import stream_figure
 from . import charts
 from .folder import SweepFolder
@@ -48,8 +48,7 @@ def publish(folder: SweepFolder, console: Console) -> None:
             if figure is None:
                 (folder.path / "paper" / f"{name}.pdf").unlink(missing_ok=True)
                 continue
-            with atomic_write(folder.path / "paper" / f"{name}.pdf") as file:
-                figure.savefig(file, format="pdf")
+            save_figure(folder.path / "paper" / f"{name}.pdf", figure)
         template = files(__package__).joinpath("report.html").read_text("utf-8")
         page = (
             jinja2.Environment(autoescape=True)

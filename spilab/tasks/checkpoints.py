@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 
-from ..files import atomic_write
+from ..files import atomic_write, check_format
 
 FORMAT_VERSION = 1
 
@@ -22,8 +22,7 @@ def read_checkpoint(path: str | Path) -> dict[str, Any]:
         raise ValueError(f"{path} is damaged, or is not a spilab checkpoint") from error
     if not isinstance(checkpoint, dict) or "spilab" not in checkpoint:
         raise ValueError(f"{path} is not a spilab checkpoint")
-    if (version := checkpoint["spilab"]["format_version"]) > FORMAT_VERSION:
-        raise ValueError(f"{path} has format {version}, and this spilab reads up to {FORMAT_VERSION}: upgrade spilab")
+    check_format(path, checkpoint["spilab"]["format_version"], FORMAT_VERSION)
     return checkpoint
 
 
